@@ -1,0 +1,1 @@
+"""The clustering methods: arrays in, a Dendrogram out."""

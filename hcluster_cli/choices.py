@@ -1,0 +1,27 @@
+"""The names that users choose among, free of imports so that `--help` can list them."""
+
+LINKAGES = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
+EUCLIDEAN_LINKAGES = ("centroid", "median", "ward")
+SPLITS = ("farthest-pair", "splinter")
+METRICS = (
+    "euclidean",
+    "sqeuclidean",
+    "manhattan",
+    "cityblock",
+    "chebyshev",
+    "minkowski",
+    "cosine",
+    "correlation",
+    "spearman",
+    "mahalanobis",
+    "canberra",
+    "braycurtis",
+    "hamming",
+    "jaccard",
+    "haversine",
+    "gower",
+)
+STREAMING_METRICS = ("euclidean", "cosine", "haversine")
+SCALINGS = ("none", "zscore", "minmax", "mad")
+MISSING_RULES = ("error", "drop", "mean", "pairwise")
+SAMPLINGS = ("random", "farthest")

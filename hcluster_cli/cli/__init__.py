@@ -1,0 +1,1 @@
+"""The click commands. Nothing here imports NumPy or pandas until a job runs."""

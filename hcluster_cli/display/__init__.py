@@ -1,0 +1,1 @@
+"""What people look at: the summary, progress, the text dendrogram and figures."""

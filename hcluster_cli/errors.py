@@ -1,0 +1,32 @@
+"""The errors that users see. Each message gives the place, the cause and the mend."""
+
+
+class HclusterError(Exception):
+    """A failure that is reported in a line or two, without a traceback."""
+
+    exit_code = 1
+
+
+class DataError(HclusterError):
+    """The input cannot be read or clustered as it is."""
+
+
+class UsageError(HclusterError):
+    """The options ask for something impossible."""
+
+    exit_code = 2
+
+
+class RowError(DataError):
+    """A fault in some points, found by code that knows only their positions.
+
+    `cause` has a `{}` for each of `rows`; whoever knows the ids and lines fills them in.
+    """
+
+    def __init__(self, cause: str, *rows: int) -> None:
+        super().__init__(cause, *rows)
+        self.cause = cause
+        self.rows = rows
+
+    def __str__(self) -> str:
+        return self.cause.format(*(f"row {row + 1}" for row in self.rows))

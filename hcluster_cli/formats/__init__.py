@@ -1,0 +1,1 @@
+"""Bytes to values and back: tables, distances, merge tables and Newick."""

@@ -1,0 +1,1 @@
+"""From a table to points: ids and features, missing values, scaling."""
