@@ -1,0 +1,228 @@
+"""An input as bytes: a file, standard input or a named pipe, compressed or not."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from hcluster_cli.errors import DataError, UsageError
+
+_COMPRESSIONS = {
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ\x00": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"PK\x03\x04": "zip",
+    **{b"BZh%d1AY&SY" % level: "bzip2" for level in range(1, 10)},
+}
+_BINARY_KINDS = {
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"PAR1\x15": "a Parquet file",
+    b"ARROW1\x00": "an Arrow file",
+    b"\x89HDF": "an HDF5 file",
+    b"\x93NUMPY": "a NumPy file",
+    b"SQLite format 3\x00": "an SQLite database",
+    b"X\n\x00\x00\x00": "an R data file",
+    b"RDX3\nX\n": "an R data file",
+    b"%PDF-": "a PDF document",
+    b"\x89PNG": "a PNG image",
+    b"\xff\xd8\xff": "a JPEG image",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+}
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
+_TAR_MAGIC = slice(257, 263)
+# zipfile raises RuntimeError for a password or an unknown method.
+_READ_ERRORS = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """What messages call it."""
+    path: str
+    """A regular file that holds its bytes."""
+    packing: tuple[str, ...] = ()
+    """The compression and archive around the text, outermost first."""
+
+    def open(self) -> BinaryIO:
+        """The unpacked bytes, from the start. Only a plain file's stream can seek."""
+        with _reading(self.name), ExitStack() as stack:
+            stream: Any = stack.enter_context(Path(self.path).open("rb"))
+            if not self.packing:
+                stack.pop_all()
+                return stream
+            for packing in self.packing:
+                stream = stack.enter_context(_unpack(stream, packing, self.name))
+            return io.BufferedReader(_Unpacked(stream, self.name, stack.pop_all()))
+
+
+@contextmanager
+def open_source(path: str) -> Iterator[Source]:
+    """What can be read only once is copied to the temporary folder, and removed on exit."""
+    name = "standard input" if path == "-" else path
+    with ExitStack() as stack:
+        with _reading(name):
+            if path == "-" or not Path(path).is_file():
+                path = _spool(path, stack)
+            source = _identify(Source(name, str(Path(path).resolve())))
+        yield source
+
+
+def read_text(source: Source, encoding: str) -> str:
+    with source.open() as stream:
+        return decode(stream.read(), encoding, source.name).removeprefix("\ufeff")
+
+
+def decode(data: bytes, encoding: str, name: str, first_line: int = 1) -> str:
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        line = first_line + data.count(b"\n", 0, getattr(error, "start", 0))
+        raise encoding_error(f"{name}, line {line}", encoding) from None
+    except LookupError:
+        raise UsageError(f"--encoding {encoding}: no such text encoding.") from None
+    if (nul := text.find("\0")) >= 0:
+        line = first_line + text.count("\n", 0, nul)
+        raise DataError(
+            f"{name}, line {line}: a NUL byte, so this is a binary or damaged file, not text. "
+            "If it is UTF-16 text, give --encoding utf-16 (or utf-16-le)."
+        )
+    return text
+
+
+def encoding_error(place: str, encoding: str) -> DataError:
+    return DataError(
+        f"{place}: this is not {encoding} text. Name its encoding, as in --encoding cp1252 or "
+        "--encoding utf-16; a binary file must first be saved as text."
+    )
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _READ_ERRORS as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise DataError(f"Cannot read {name}: {cause}.") from None
+
+
+def _spool(path: str, stack: ExitStack) -> str:
+    if path == "-" and sys.stdin is None:
+        raise DataError("Cannot read standard input: it is closed.")
+    pipe = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
+    try:
+        copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="hcluster-"))  # noqa: SIM115
+        shutil.copyfileobj(pipe, copy, 1 << 20)
+        copy.flush()
+    except OSError as error:
+        raise DataError(
+            f"Cannot copy the piped input to the temporary folder: {error.strerror}. "
+            "Set TMPDIR to a folder with room."
+        ) from None
+    return copy.name
+
+
+def _identify(source: Source) -> Source:
+    """Go by content, not by extension: a pipe has none."""
+    start = _first_bytes(source)
+    for magic, compression in _COMPRESSIONS.items():
+        if start.startswith(magic):
+            source = Source(source.name, source.path, (compression,))
+            start = _first_bytes(source)
+            break
+    if start[_TAR_MAGIC] in (b"ustar\0", b"ustar ") and b"\0" in start:
+        source = Source(source.name, source.path, (*source.packing, "tar"))
+        start = _first_bytes(source)
+    for magic, kind in _BINARY_KINDS.items():
+        if start.startswith(magic):
+            raise _not_text(source.name, kind)
+    return source
+
+
+def _first_bytes(source: Source) -> bytes:
+    with source.open() as stream:
+        return stream.read(_TAR_MAGIC.stop)
+
+
+def _not_text(name: str, kind: str) -> DataError:
+    return DataError(f"{name} is {kind}, not text. Save or export the table as CSV first.")
+
+
+def _unpack(stream: Any, packing: str, name: str) -> Any:
+    if packing == "zip":
+        archive = zipfile.ZipFile(stream)
+        if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+            raise _not_text(name, "a workbook (Excel or OpenDocument)")
+        files = [member.filename for member in archive.infolist() if not member.is_dir()]
+        return archive.open(_only_file(files, name))
+    if packing == "tar":
+        tar = tarfile.TarFile(fileobj=stream)
+        return tar.extractfile(_only_file([member.name for member in tar if member.isfile()], name))
+    if packing == "zstd":
+        return _zstd(name).open(stream)
+    return {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}[packing](stream)  # type: ignore[operator]
+
+
+def _zstd(name: str) -> Any:
+    try:
+        return import_module(
+            "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+        )
+    except ImportError:
+        raise DataError(
+            f"{name} is compressed with Zstandard. Pipe it through zstdcat, "
+            "or run: pip install backports.zstd"
+        ) from None
+
+
+def _only_file(files: list[str], name: str) -> str:
+    # macOS adds a "._" companion to each file that it archives.
+    files = [file for file in files if not Path(file).name.startswith(("._", ".DS_Store"))]
+    if len(files) != 1:
+        raise DataError(f"{name} is an archive of {len(files)} files, not one. Unpack it first.")
+    return files[0]
+
+
+class _Unpacked(io.RawIOBase):
+    """Reports damage that shows only part of the way through as a DataError."""
+
+    def __init__(self, stream: BinaryIO, name: str, opened: ExitStack) -> None:
+        self._stream, self._name, self._opened = stream, name, opened
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read(len(buffer))
+        except Exception as error:  # Each decompressor has error types of its own.
+            raise DataError(
+                f"Cannot read {self._name}: it is damaged or cut short ({error})."
+            ) from None
+        buffer[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        self._opened.close()
+        super().close()
