@@ -1,0 +1,67 @@
+"""The progress bar and the summary as rich draws them on a terminal."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from hcluster_cli.display.summary import Phrase
+from hcluster_cli.display.words import visible
+
+# The stage, how much of it is done, and its total if that is known.
+Status = tuple[str, float, float | None]
+
+
+class Screen:
+    """Takes only `Text`, never strings, so that nothing is read as markup."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False)
+        self._live: Live | None = None
+
+    def show_progress(self, status: Callable[[], Status], started: float) -> None:
+        if self._console.is_dumb_terminal:
+            return
+        self._live = Live(
+            console=self._console,
+            get_renderable=lambda: _bar(status(), time.monotonic() - started, self._console.width),
+            refresh_per_second=5,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._live.start(refresh=True)
+
+    def hide_progress(self) -> None:
+        if self._live:
+            self._live.stop()
+
+    def say(self, text: str) -> None:
+        """Write a line above the bar."""
+        self._console.print(Text(text), soft_wrap=True)
+
+    def show_lines(self, lines: Iterable[tuple[str, Phrase]]) -> None:
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(style="bold", justify="right", no_wrap=True)
+        grid.add_column(overflow="fold")
+        for heading, phrase in lines:
+            grid.add_row(Text(heading), Text.assemble(*phrase))
+        self._console.print(grid)
+
+
+def _bar(status: Status, seconds: float, width: int) -> Table:
+    stage, done, total = status
+    share = f"{min(done / total, 1):4.0%}" if total else ""
+    grid = Table.grid(padding=(0, 1))
+    grid.add_row(
+        Text(visible(stage), no_wrap=True, overflow="ellipsis"),
+        ProgressBar(total or None, done, width=min(40, width // 3)),
+        Text(f"{share} {seconds:.0f} s", no_wrap=True),
+    )
+    return grid

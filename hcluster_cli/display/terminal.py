@@ -1,0 +1,98 @@
+"""Everything that goes to stderr: errors, warnings, progress and the summary."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from hcluster_cli.display.summary import Summary, summary_lines
+from hcluster_cli.display.words import visible
+
+if TYPE_CHECKING:
+    from hcluster_cli.display.screen import Screen
+
+SECONDS_BEFORE_PROGRESS = 1.0
+
+
+class Terminal:
+    """Safe to call from any thread. Off a terminal it writes plain lines and needs no rich."""
+
+    def __init__(self, quiet: bool = False, verbose: bool = False) -> None:
+        self._quiet = quiet
+        self._verbose = verbose and not quiet
+        # Python sets sys.stderr to None when the descriptor is closed.
+        self._interactive = not quiet and sys.stderr is not None and sys.stderr.isatty()
+        self.shows_summary = self._interactive or self._verbose
+        self._lock = threading.RLock()
+        self._started = time.monotonic()
+        self._status: tuple[str, float, float | None] = ("working", 0, None)
+        self._bar: Screen | None = None
+        self._paused = False
+        self._timer = threading.Timer(SECONDS_BEFORE_PROGRESS, self._show_bar)
+        self._timer.daemon = True
+
+    def __enter__(self) -> Terminal:
+        if self._interactive:
+            self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pause()
+
+    def progress(self, stage: str, done: float, total: float | None) -> None:
+        """Cheap enough for any loop: the bar reads the latest status when it redraws."""
+        self._status = (stage, done, total)
+
+    def compiling(self) -> None:
+        self.progress("compiling for the first time", 0, None)
+
+    def pause(self) -> None:
+        """Clear the bar and keep it away, so that other output can use the terminal."""
+        with self._lock:
+            self._paused = True
+            self._timer.cancel()
+            if self._bar:
+                self._bar.hide_progress()
+                self._bar = None
+
+    def explain(self, text: str) -> None:
+        if self._verbose:
+            self._say(f"hcluster: {text}")
+
+    def warn(self, text: str) -> None:
+        if not self._quiet:
+            self._say(f"hcluster: warning: {text}")
+
+    def error(self, text: str) -> None:
+        self.pause()
+        self._say(f"hcluster: error: {text}")
+
+    def summary(self, summary: Summary) -> None:
+        self.pause()
+        if self._interactive:
+            _open_screen().show_lines(summary_lines(summary))
+        elif self._verbose:
+            for heading, phrase in summary_lines(summary):
+                self._say(f"{heading:>9}  {''.join(text for text, _ in phrase)}")
+
+    def _say(self, text: str) -> None:
+        with self._lock:
+            if self._bar:
+                self._bar.say(visible(text))
+            elif sys.stderr is not None:
+                print(visible(text), file=sys.stderr, flush=True)
+
+    def _show_bar(self) -> None:
+        screen = _open_screen()
+        with self._lock:
+            if not self._paused:
+                self._bar = screen
+                screen.show_progress(lambda: self._status, self._started)
+
+
+def _open_screen() -> Screen:
+    from hcluster_cli.display.screen import Screen
+
+    return Screen()
