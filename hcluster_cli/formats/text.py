@@ -69,16 +69,20 @@ def render(values: np.ndarray, delimiter: str) -> Cells:
         return render(values.compressed(), delimiter).spread(~np.ma.getmaskarray(values))
     if values.dtype.kind in "iuf":
         return number_cells(values)
-    return text_cells(_quoted(values.tolist(), delimiter))
+    return text_cells(quoted(values.tolist(), '"', delimiter + "\r\n"))
 
 
-def _quoted(texts: list[str], delimiter: str) -> list[str]:
-    special = delimiter + '"\r\n'
+def quoted(texts: list[str], quote: str, special: str) -> list[str]:
+    """Quote the texts that hold `quote`, which is then doubled, or a `special` character."""
     joined = "".join(texts)
-    if not any(character in joined for character in special):
+    present = "".join(character for character in quote + special if character in joined)
+    if not present:
         return texts
-    needs_quotes = re.compile(f"[{re.escape(special)}]").search
-    return ['"' + text.replace('"', '""') + '"' if needs_quotes(text) else text for text in texts]
+    needs_quotes = re.compile(f"[{re.escape(present)}]").search
+    return [
+        f"{quote}{text.replace(quote, quote * 2)}{quote}" if needs_quotes(text) else text
+        for text in texts
+    ]
 
 
 def join_cells(columns: Sequence[Cells], separators: Sequence[bytes]) -> bytes:
@@ -103,7 +107,7 @@ def join_rows(columns: Sequence[Cells], delimiter: str) -> bytes:
 
 
 def header_row(names: Sequence[str], delimiter: str) -> bytes:
-    return (delimiter.join(_quoted(list(names), delimiter)) + "\n").encode()
+    return (delimiter.join(quoted(list(names), '"', delimiter + "\r\n")) + "\n").encode()
 
 
 def block_bytes(

@@ -1,0 +1,83 @@
+"""Writing Newick. Each node, children first, is one row of cells: marks, label and length."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hcluster_cli.dendrogram.cutting import Cut
+from hcluster_cli.dendrogram.order import layout
+from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.formats.text import (
+    Cells,
+    block_bytes,
+    join_cells,
+    number_cells,
+    quoted,
+    text_cells,
+)
+from hcluster_cli.geometry.work import Work
+
+# The grammar's punctuation and every kind of blank, with the signs that NEXUS readers split at.
+_NEEDS_QUOTES = '()[]:;,_"{}=\\' + "".join(filter(str.isspace, map(chr, range(0x3001))))
+
+
+def newick_bytes(tree: Dendrogram, ids: np.ndarray, cut: Cut | None, work: Work) -> Iterator[bytes]:
+    """With a cut, the root has one child for each of the cut's subtrees."""
+    leaves = tree.leaves
+    _, start, parent = layout(tree)
+    stop = start + np.concatenate([np.ones(leaves, np.int64), tree.size])
+    branches = _root_children(tree) if cut is None else cut.roots
+    nodes = _children_first(start, stop, branches)
+
+    height = np.concatenate([np.zeros(leaves), tree.height])
+    length = (height[parent] - height) / 2
+    length[branches] = (height[-1] - height[branches]) / 2
+    opening = np.bincount(start[nodes[nodes >= leaves]], minlength=leaves)
+    opening[0] += 1  # The root.
+
+    def block(rows: slice) -> bytes:
+        block_nodes = nodes[rows]
+        is_leaf = block_nodes < leaves
+        marks = _marks(is_leaf, start[block_nodes[is_leaf]], opening)
+        labels = _labels(ids[block_nodes[is_leaf]]).spread(is_leaf)
+        return join_cells([marks, labels, number_cells(length[block_nodes])], [b"", b":", b""])
+
+    yield from block_bytes(block, len(nodes), 3, work)
+    yield b");\n"
+
+
+def _root_children(tree: Dendrogram) -> np.ndarray:
+    """A lone leaf hangs from a root too: few readers take a bare label."""
+    return np.array([tree.left[-1], tree.right[-1]] if tree.leaves > 1 else [0])
+
+
+def _children_first(start: np.ndarray, stop: np.ndarray, branches: np.ndarray) -> np.ndarray:
+    """The nodes in the subtrees of `branches`, in the order in which their text ends."""
+    begins_branch = np.zeros(stop[-1], bool)
+    begins_branch[start[branches]] = True
+    branch = np.cumsum(begins_branch)
+    nodes = np.flatnonzero(branch[start] == branch[stop - 1])
+    # Among nodes that end at one leaf, a child has a lower number than its parent.
+    return np.sort(stop[nodes] * len(start) + nodes) % len(start)
+
+
+def _marks(is_leaf: np.ndarray, positions: np.ndarray, opening: np.ndarray) -> Cells:
+    """`)` before a merge's length; before a leaf, a comma and a `(` for each node it begins."""
+    follows_leaf = positions > 0
+    lengths = np.ones(len(is_leaf), np.int64)
+    lengths[is_leaf] = follows_leaf + opening[positions]
+    ends = np.cumsum(lengths)
+    firsts = ends - lengths
+    data = np.full(ends[-1], ord("("), np.uint8)
+    data[firsts[~is_leaf]] = ord(")")
+    data[firsts[is_leaf][follows_leaf]] = ord(",")
+    return Cells(data, ends)
+
+
+def _labels(ids: np.ndarray) -> Cells:
+    if ids.dtype.kind == "i":
+        return number_cells(ids)
+    labels = quoted(ids.tolist(), "'", _NEEDS_QUOTES)
+    return text_cells(labels if all(labels) else [label or "''" for label in labels])

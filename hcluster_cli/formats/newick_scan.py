@@ -1,0 +1,148 @@
+"""One pass over Newick text, which sorts it into the tree's shape, labels and lengths.
+
+The text ends with a NUL, which is nowhere else in it, so no loop checks bounds.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hcluster_cli.geometry.compiled import Kernel, jitable
+
+END, SPACE, LINE_FEED, RETURN = b"\0 \n\r"
+OPEN, CLOSE, COMMA, COLON, SEMICOLON = b"(),:;"
+QUOTE, UNDERSCORE, COMMENT_OPEN, COMMENT_CLOSE = b"'_[]"
+
+
+class Scan(NamedTuple):
+    """Nodes are in the order in which their text ends: children first, the root last."""
+
+    children: np.ndarray
+    """How many each node has."""
+    ends: np.ndarray
+    """Where each node's text ends."""
+    labels: list[str]
+    """Of the leaves alone. Other labels are support values or names of clades."""
+    lengths: bytes
+    """The text of each node's branch length, with commas between."""
+    stop: int
+    """Where the scan stopped: at the end of the text, if that is one well-formed tree."""
+    unclosed: int
+    """How many brackets were open there."""
+
+
+def scan(data: bytes) -> Scan:
+    most_nodes = data.count(b",") + data.count(b")") + 1
+    children, ends = np.empty((2, most_nodes), np.int64)
+    labels, lengths = np.empty((2, len(data) + 1), np.uint8)
+    siblings = np.empty(data.count(b"("), np.int64)
+    nodes, labels_end, lengths_end, stop, unclosed = _scan.for_steps(len(data))(
+        data + b"\0", children, ends, labels, lengths, siblings
+    )
+    return Scan(
+        children[:nodes],
+        ends[:nodes],
+        labels[: labels_end - 1].tobytes().decode().split("\0"),
+        lengths[: lengths_end - 1].tobytes(),
+        stop,
+        unclosed,
+    )
+
+
+@Kernel
+def _scan(
+    text: bytes,
+    children: np.ndarray,
+    ends: np.ndarray,
+    labels: np.ndarray,
+    lengths: np.ndarray,
+    siblings: np.ndarray,
+) -> tuple[int, int, int, int, int]:
+    """Each turn reads one node. `siblings` counts the children so far in each open bracket."""
+    at = _skip(text, 0)
+    node = labels_end = lengths_end = depth = child_count = 0
+    while True:
+        while child_count == 0 and text[at] == OPEN:
+            siblings[depth] = 0
+            depth += 1
+            at = _skip(text, at + 1)
+
+        if text[at] == QUOTE:
+            at, label_end = _copy_quoted(text, at, labels, labels_end)
+        else:
+            at, label_end = _copy_word(text, at, labels, labels_end)
+        if child_count == 0:
+            labels[label_end] = END
+            labels_end = label_end + 1
+        if text[at] == COLON:
+            at, lengths_end = _copy_word(text, _skip(text, at + 1), lengths, lengths_end)
+        lengths[lengths_end] = COMMA
+        lengths_end += 1
+        children[node] = child_count
+        ends[node] = at
+        node += 1
+
+        if depth == 0 or (text[at] != COMMA and text[at] != CLOSE):
+            break
+        siblings[depth - 1] += 1
+        child_count = 0
+        if text[at] == CLOSE:
+            depth -= 1
+            child_count = siblings[depth]
+        at = _skip(text, at + 1)
+
+    if depth == 0 and text[at] == SEMICOLON:
+        at = _skip(text, at + 1)
+    return node, labels_end, lengths_end, at, depth
+
+
+@jitable
+def _skip(text: bytes, at: int) -> int:
+    """Pass blanks and comments, which may nest. Stop at a comment that never closes."""
+    comment = depth = 0
+    while text[at] != END:
+        if text[at] == COMMENT_OPEN:
+            if depth == 0:
+                comment = at
+            depth += 1
+        elif depth == 0 and text[at] > SPACE:
+            break
+        elif text[at] == COMMENT_CLOSE:
+            depth -= 1
+        at += 1
+    return comment if depth else at
+
+
+@jitable
+def _copy_word(text: bytes, at: int, copy: np.ndarray, end: int) -> tuple[int, int]:
+    """Copy unquoted text, in which `_` means a blank. Return the next token and the copy's end."""
+    trimmed_end = end
+    while not _ends_word(text[at]):
+        copy[end] = SPACE if text[at] == UNDERSCORE else text[at]
+        end += 1
+        if text[at] > SPACE:
+            trimmed_end = end
+        at += 1
+    return _skip(text, at), trimmed_end
+
+
+@jitable
+def _ends_word(byte: int) -> bool:
+    return byte in (OPEN, CLOSE, COMMA, COLON, SEMICOLON, COMMENT_OPEN, LINE_FEED, RETURN, END)
+
+
+@jitable
+def _copy_quoted(text: bytes, quote: int, copy: np.ndarray, start: int) -> tuple[int, int]:
+    """Like `_copy_word`, for a label in which `''` means a quote. Stop at one never closed."""
+    at, end = quote + 1, start
+    while text[at] != END:
+        if text[at] == QUOTE:
+            at += 1
+            if text[at] != QUOTE:
+                return _skip(text, at), end
+        copy[end] = text[at]
+        end += 1
+        at += 1
+    return quote, start

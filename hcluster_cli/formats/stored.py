@@ -1,0 +1,36 @@
+"""A stored tree, told by its content to be a merge table or Newick."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.errors import DataError
+from hcluster_cli.formats.merges import COLUMNS
+from hcluster_cli.formats.merges_reader import find_merge_table, read_merges
+from hcluster_cli.formats.newick_reader import read_newick
+from hcluster_cli.formats.source import Source, read_text
+from hcluster_cli.geometry.work import Work
+
+# A bracket or a comment comes first, unless the tree is one bare leaf.
+_NEWICK = re.compile(rb"\s*[(\[]|[^,;\n]+;\s*\Z")
+
+
+def read_tree(source: Source, encoding: str, work: Work) -> tuple[Dendrogram, np.ndarray, bool]:
+    """The tree, its leaves' ids, and whether it was a tab-separated table."""
+    work.progress("Reading", 0, None)
+    data = read_text(source, encoding).encode()
+    if _NEWICK.match(data):
+        return *work.call(read_newick, data, source.name), False
+    if table := find_merge_table(data, source.name):
+        return *read_merges(table), table.delimiter == "\t"
+    if not data.strip():
+        raise DataError(f"{source.name} is empty.")
+    if data.lstrip()[:6].upper() == b"#NEXUS":
+        raise DataError(f"{source.name} is a NEXUS file. Save its tree as Newick first.")
+    raise DataError(
+        f"{source.name} is neither Newick nor a merge table ({','.join(COLUMNS)}). "
+        "To cluster a table, use hcluster agnes; to cut with its points, give it as --data."
+    )
