@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 # Okabe and Ito's colours for colour-blind readers, then four that differ from them in lightness.
 # Black and yellow are left out, as each vanishes on one kind of terminal.
 COLOURS = (
@@ -19,6 +21,11 @@ COLOURS = (
 OUTLIER_COLOUR = "#a0a0a0"
 
 
+def shade_of(cluster: Any) -> Any:
+    """The lowest cluster number that has the same colour. Takes a number or an array of them."""
+    return ((cluster - 1) % len(COLOURS) + 1) * (cluster > 0)
+
+
 def colour_of(cluster: int) -> str:
     """Colours repeat, so whatever shows a colour shows the cluster's number too."""
-    return COLOURS[(cluster - 1) % len(COLOURS)] if cluster else OUTLIER_COLOUR
+    return (OUTLIER_COLOUR, *COLOURS)[shade_of(cluster)]

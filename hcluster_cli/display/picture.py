@@ -46,24 +46,17 @@ class Picture:
     """What a leaf is, such as "micro-cluster"."""
 
 
-def centred(values: np.ndarray) -> np.ndarray:
-    """A copy less each column's mean, with 0 for missing cells."""
-    missing = np.isnan(values)
-    # Measuring from a value of the column makes a constant column exactly 0.
-    result = values - np.fmin.reduce(values, axis=0)
-    result[missing] = 0
-    result -= result.sum(axis=0) / np.maximum(len(values) - missing.sum(axis=0), 1)
-    result[missing] = 0
-    return result
-
-
 def z_scores(values: np.ndarray) -> np.ndarray:
     """The heatmap's values, a column a feature. Missing cells and constant columns are 0."""
-    scores = centred(values)
-    # Squares of very large or small values would leave the range of a float.
-    largest = np.maximum(scores.max(axis=0), -scores.min(axis=0))
+    missing = np.isnan(values)
+    counts = len(values) - missing.sum(axis=0)
+    # Going through 0..1 makes a constant column exactly 0 and keeps squares within a float.
+    scores = values - np.fmin.reduce(values, axis=0)
+    scores[missing] = 0
+    largest = scores.max(axis=0)
     scores /= np.where(largest > 0, largest, 1)
-    freedom = np.maximum(len(values) - np.isnan(values).sum(axis=0) - 1, 1)
-    deviation = np.sqrt(np.einsum("ij,ij->j", scores, scores) / freedom)
+    scores -= scores.sum(axis=0) / np.maximum(counts, 1)
+    scores[missing] = 0
+    deviation = np.sqrt(np.einsum("ij,ij->j", scores, scores) / np.maximum(counts - 1, 1))
     scores /= np.where(deviation > 0, deviation, 1)
     return scores

@@ -1,0 +1,1 @@
+"""The parts of the figures. Only `display.figures` imports these, and with them matplotlib."""

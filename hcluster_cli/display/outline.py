@@ -1,0 +1,169 @@
+"""A tree of any size, folded into the few branches that a drawing has room for."""
+
+from __future__ import annotations
+
+import heapq
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hcluster_cli.dendrogram.cutting import Cut
+from hcluster_cli.dendrogram.order import layout
+from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.display.words import counted
+
+# A drawing may stretch by this much to show every leaf, or else every cluster.
+STRETCH = 1.5
+
+
+@dataclass(eq=False)
+class Branch:
+    """A leaf, a subtree, or a bundle of the small side branches along a chain."""
+
+    node: int | None
+    """None for a bundle."""
+    spans: tuple[range, ...]
+    """Its places in leaf order, the longest first. A bundle lies on both sides of its chain."""
+    height: float
+    below_cut: bool
+    parts: tuple[Branch, ...] = ()
+    """The two branches that it is drawn as, in leaf order; none if it is a tip."""
+    cluster: int | None = None
+    """The cluster that gives it its colour; None if the cut runs through it."""
+    clusters: int = 0
+    """How many different labels a tip's leaves have."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.spans))
+
+
+class Outline(NamedTuple):
+    tips: list[Branch]
+    """In leaf order."""
+    joins: list[Branch]
+    """Each comes after its parts."""
+    order: np.ndarray
+    cut_height: float | None
+
+    @property
+    def top(self) -> float:
+        """The end of the height axis. A cut far above the tree stays off it."""
+        highest = max(branch.height for branch in self.tips + self.joins)
+        cut = self.cut_height or 0
+        return (cut if highest < cut <= 1.25 * highest else highest) or cut or 1.0
+
+
+def fold(tree: Dendrogram, cut: Cut | None, room: int) -> Outline:
+    """Open the tree from its root until it has about `room` tips."""
+    folding = _Folding(tree, cut, room)
+    joins: list[Branch] = []
+    tips: list[Branch] = []
+    # Tips never overlap, so their starts settle every tie before branches are compared.
+    waiting = [((0, 0.0, 0), 0, folding.branch(2 * tree.leaves - 2))]
+    while waiting and len(waiting) + len(tips) < folding.room:
+        branch = heapq.heappop(waiting)[-1]
+        branch.parts = folding.parts(branch)
+        (joins if branch.parts else tips).append(branch)
+        for part in branch.parts:
+            heapq.heappush(waiting, (folding.urgency(part), part.spans[0].start, part))
+    tips = sorted(tips + [entry[-1] for entry in waiting], key=lambda tip: tip.spans[0].start)
+    joins.reverse()
+    if cut is not None:
+        _colour(tips, joins, cut.labels[folding.order])
+    return Outline(tips, joins, folding.order, None if cut is None else float(cut.height))
+
+
+def tip_name(tip: Branch, ids: np.ndarray, noun: str = "row") -> str:
+    if tip.node is None:
+        return f"({counted(tip.size, noun)} on the side)"
+    return str(ids[tip.node]) if tip.size == 1 else f"({counted(tip.size, noun)})"
+
+
+def tip_cluster(tip: Branch) -> str:
+    if tip.cluster is None:
+        return counted(tip.clusters, "cluster") if tip.clusters else ""
+    name = f"#{tip.cluster}" if tip.cluster else "outlier"
+    return name if tip.clusters == 1 else f"mostly {name}"
+
+
+class _Folding:
+    """Steers the opening towards landmarks: the cut's clusters and the merges of two big branches.
+
+    Single linkage can put thousands of stray leaves above the first landmark. Opening them one at
+    a time would use up the room, so they are passed over as one bundle.
+    """
+
+    def __init__(self, tree: Dendrogram, cut: Cut | None, room: int) -> None:
+        n = tree.leaves
+        self.tree = tree
+        self.order, self.start, _ = layout(tree)
+        self.size = np.concatenate([np.ones(n, tree.size.dtype), tree.size])
+        # The merge that joins each place in leaf order to the place before it.
+        self.merge_at = np.zeros(n, np.int64)
+        self.merge_at[self.start[tree.right]] = np.arange(n, 2 * n - 1)
+
+        roots = np.zeros(0, np.int64) if cut is None else np.asarray(cut.roots)
+        self.root_starts = np.sort(self.start[roots])
+        if cut is not None:
+            roots = roots[cut.labels[self.order[self.start[roots]]] > 0]
+        self.clusters = roots if len(roots) <= STRETCH * room else roots[:0]
+        self.room = n if n <= STRETCH * room else max(room, len(self.clusters))
+        smaller = np.minimum(self.size[tree.left], self.size[tree.right])
+        forks = n + np.flatnonzero(smaller >= n / (2 * self.room))
+        self.landmarks = np.concatenate([self.clusters, forks])
+
+    def branch(self, node: int) -> Branch:
+        span = self._span(node)
+        height = self.tree.height[node - self.tree.leaves] if len(span) > 1 else 0
+        first, last = np.searchsorted(self.root_starts, [span[0], span[-1]], side="right")
+        return Branch(node, (span,), float(height), below_cut=bool(0 < first == last))
+
+    def urgency(self, branch: Branch) -> tuple[int, float, int]:
+        """Lowest first: what hides clusters, what hides other landmarks, then the highest."""
+        if not branch.below_cut and len(self._within(self.clusters, branch.spans[0])):
+            return 0, -branch.size, 0
+        plain = not len(self._within(self.landmarks, branch.spans[0]))
+        return 1 + plain, -branch.height, -branch.size
+
+    def parts(self, branch: Branch) -> tuple[Branch, ...]:
+        if branch.node is None or branch.size == 1:
+            return ()
+        merge = branch.node - self.tree.leaves
+        children = int(self.tree.left[merge]), int(self.tree.right[merge])
+        landmarks = self._within(self.landmarks, branch.spans[0])
+        goal = self._common_ancestor(landmarks) if len(landmarks) else branch.node
+        if goal in (branch.node, *children):
+            return tuple(map(self.branch, children))
+        whole, inner = branch.spans[0], self._span(goal)
+        before, after = range(whole.start, inner.start), range(inner.stop, whole.stop)
+        if len(before) >= len(after):
+            return Branch(None, (before, after), 0, branch.below_cut), self.branch(goal)
+        return self.branch(goal), Branch(None, (after, before), 0, branch.below_cut)
+
+    def _span(self, node: int) -> range:
+        return range(self.start[node], self.start[node] + self.size[node])
+
+    def _within(self, nodes: np.ndarray, span: range) -> np.ndarray:
+        starts = self.start[nodes]
+        return nodes[(starts >= span.start) & (starts + self.size[nodes] <= span.stop)]
+
+    def _common_ancestor(self, nodes: np.ndarray) -> int:
+        """A parent's number exceeds its children's, so it is the last merge between the ends."""
+        start, stop = self.start[nodes].min(), (self.start[nodes] + self.size[nodes]).max()
+        return int(self.merge_at[start + 1 : stop].max(initial=self.order[start]))
+
+
+def _colour(tips: list[Branch], joins: list[Branch], ordered_labels: np.ndarray) -> None:
+    for tip in tips:
+        labels = np.concatenate([ordered_labels[span.start : span.stop] for span in tip.spans])
+        clusters, counts = np.unique(labels, return_counts=True)
+        tip.clusters = len(clusters)
+        if tip.below_cut or tip.clusters == 1:
+            tip.cluster = int(clusters[counts.argmax()])
+        else:
+            tip.clusters = int(np.count_nonzero(clusters))
+    for join in joins:
+        if join.below_cut:
+            join.cluster = max(join.parts, key=lambda part: part.size).cluster
