@@ -1,36 +1,69 @@
 """The one Numba switch: a function is written once and runs plain or compiled.
 
-Importing Numba costs more than a small job does, so nothing is imported or compiled until a job
-asks for it.
+Importing Numba costs more than a small job does, so the decorators here only take note. Nothing
+is imported or compiled until a job asks for a kernel's compiled form.
 """
 
 from __future__ import annotations
 
+import inspect
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
 
 # About the number of plain loop steps that take as long as starting Numba.
 STEPS_WORTH_COMPILING = 400_000
 
+# Without reference counts a function cannot allocate, but it compiles and runs faster.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False, "no_cfunc_wrapper": True}
+
 _lock = threading.Lock()
-_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
-_started = False
+_unregistered: list[tuple[Callable[..., Any], Callable[..., Any], dict[str, Any]]] = []
+_methods: dict[str, bool] = {}  # Name, and whether Numba knows it yet.
 _compile_listeners: list[Callable[[], None]] = []
+_started = False
 
 
 def jitable(function: Function) -> Function:
     """Let kernels call `function`, which stays an ordinary Python function."""
-    _unregistered.append((function, {}))
+    _unregistered.append((function, function, {}))
     return function
 
 
 def inlined(function: Function) -> Function:
     """Like `jitable`, for a small function in an inner loop."""
-    _unregistered.append((function, {"forceinline": True}))
+    _unregistered.append((function, function, {"forceinline": True}))
     return function
+
+
+def summing(function: Function) -> Function:
+    """Like `inlined`, for a sum whose terms may be added in any order, and so in SIMD lanes."""
+    _unregistered.append((function, function, {"forceinline": True, "fastmath": {"reassoc"}}))
+    return function
+
+
+def loop_form_of(array_form: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Where a kernel calls the NumPy function `array_form`, compile this loop instead."""
+
+    def register(loop_form: Function) -> Function:
+        _unregistered.append((array_form, loop_form, {"forceinline": True}))
+        return loop_form
+
+    return register
+
+
+def with_methods(named_tuple: Class) -> Class:
+    """Let kernels call the methods of a named tuple and of its subclasses.
+
+    A kernel is compiled once for each class that it meets, so the dispatch costs nothing.
+    """
+    for name, member in vars(named_tuple).items():
+        if inspect.isfunction(member) and not name.startswith("_"):
+            _methods.setdefault(name, False)
+    return named_tuple
 
 
 def on_compile(listener: Callable[[], None]) -> None:
@@ -38,13 +71,15 @@ def on_compile(listener: Callable[[], None]) -> None:
     _compile_listeners.append(listener)
 
 
-def is_started() -> bool:
-    """Whether this process has already paid for starting Numba."""
-    return _started
+def worth_compiling(steps: float) -> bool:
+    """Whether work that takes as long as `steps` plain loop steps is quicker compiled."""
+    return steps >= STEPS_WORTH_COMPILING / (10 if _started else 1)
 
 
 class Kernel:
     """A loop over arrays that its caller allocates. Compiled, it releases the GIL."""
+
+    allocates = False
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.plain = function
@@ -54,7 +89,7 @@ class Kernel:
     def compiled(self) -> Callable[..., Any]:
         with _lock:
             if self._dispatcher is None:
-                self._dispatcher = _jit(self.plain)
+                self._dispatcher = _jit(self.plain, self.allocates)
             return self._dispatcher
 
     def when(self, compiled: bool) -> Callable[..., Any]:
@@ -62,24 +97,46 @@ class Kernel:
 
     def for_steps(self, steps: float) -> Callable[..., Any]:
         """The faster form for a loop of about `steps` steps."""
-        return self.when(steps >= STEPS_WORTH_COMPILING / (10 if _started else 1))
+        return self.when(worth_compiling(steps))
 
 
-def _jit(function: Callable[..., Any]) -> Callable[..., Any]:
+class ListKernel(Kernel):
+    """A kernel that keeps a list of its own, such as a heap."""
+
+    allocates = True
+
+
+def _jit(function: Callable[..., Any], allocates: bool) -> Callable[..., Any]:
     import numba
-    from numba.extending import register_jitable
 
     if not _started:
         _start()
-    # Without reference counts a kernel cannot allocate, but it compiles and runs faster.
-    options = {"error_model": "numpy", "_nrt": False}
-    while _unregistered:
-        helper, extra = _unregistered.pop()
-        register_jitable(**options, **extra)(helper)
+    _register_helpers()
+    options = {**_OPTIONS, "_nrt": allocates, "nogil": True}
     try:
-        return numba.njit(function, nogil=True, cache=True, **options)
+        return numba.njit(function, cache=True, **options)
     except RuntimeError:  # No cache folder can be written.
-        return numba.njit(function, nogil=True, **options)
+        return numba.njit(function, **options)
+
+
+def _register_helpers() -> None:
+    from numba import types
+    from numba.extending import overload, overload_method
+
+    def always(body: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *arguments: body
+
+    def by_class(name: str) -> Callable[..., Any]:
+        return lambda owner, *arguments: getattr(owner.instance_class, name, None)
+
+    while _unregistered:
+        called, body, extra = _unregistered.pop()
+        overload(called, jit_options={**_OPTIONS, **extra}, strict=False)(always(body))
+    inline = {**_OPTIONS, "forceinline": True}
+    for name in [name for name, known in _methods.items() if not known]:
+        register = overload_method(types.BaseNamedTuple, name, jit_options=inline, strict=False)
+        register(by_class(name))
+        _methods[name] = True
 
 
 def _start() -> None:

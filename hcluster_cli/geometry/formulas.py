@@ -1,0 +1,232 @@
+"""Each distance formula, once, and the sweep that applies one to many points.
+
+A distance is `finish(sum of term(a, b), sum of weight(a, b))` over the coordinates. Every method
+takes numbers or arrays alike, and sums run in column order, so NumPy and compiled code agree.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hcluster_cli.geometry.compiled import inlined, loop_form_of, with_methods
+
+# Divides where 0/0 is defined as 0.
+_TINY = 5e-324
+
+
+@with_methods
+class Formula(NamedTuple):
+    """The Manhattan distance, which other formulas vary."""
+
+    parameter: Any = 0.0
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.abs(a - b)
+
+    def takes_max(self) -> bool:
+        """Whether the greatest term stands in place of the sum."""
+        return False
+
+    def has_weight(self) -> bool:
+        return False
+
+    def weight(self, a: Any, b: Any) -> Any:
+        return 0.0
+
+    def finish(self, total: Any, weight: Any) -> Any:
+        return total
+
+    def is_norm(self) -> bool:
+        """Whether `to_length` of this is a norm of a - b, so that boxes and balls bound it."""
+        return False
+
+    def to_length(self, distance: Any) -> Any:
+        return distance
+
+    def from_length(self, length: Any) -> Any:
+        return length
+
+
+class Manhattan(Formula):
+    def is_norm(self) -> bool:
+        return True
+
+
+class Chebyshev(Manhattan):
+    def takes_max(self) -> bool:
+        return True
+
+
+class Minkowski(Formula):
+    """The parameter is p."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.abs(a - b) ** self.parameter
+
+    def finish(self, total: Any, weight: Any) -> Any:
+        return total ** (1 / self.parameter)
+
+    def is_norm(self) -> bool:
+        return self.parameter >= 1
+
+
+class Squares(Manhattan):
+    """The squared Euclidean distance. Its subclasses order pairs as it does."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        difference = a - b
+        return difference * difference
+
+    def to_length(self, distance: Any) -> Any:
+        return np.sqrt(distance)
+
+    def from_length(self, length: Any) -> Any:
+        return length * length
+
+
+class Euclidean(Squares):
+    def finish(self, total: Any, weight: Any) -> Any:
+        return np.sqrt(total)
+
+
+class Arc(Squares):
+    """The angle between points of the unit sphere."""
+
+    def finish(self, total: Any, weight: Any) -> Any:
+        return 2 * np.arcsin(np.minimum(np.sqrt(total) / 2, 1.0))
+
+
+class Canberra(Formula):
+    def term(self, a: Any, b: Any) -> Any:
+        return np.abs(a - b) / np.maximum(np.abs(a) + np.abs(b), _TINY)
+
+
+class Hamming(Formula):
+    """The number of coordinates that differ."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        return (np.abs(a - b) > 0) * 1.0
+
+
+class Gower(Formula):
+    """For numbers scaled to a range of 1, and for categories as whole numbers."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.minimum(np.abs(a - b), 1.0)
+
+
+class BrayCurtis(Formula):
+    def has_weight(self) -> bool:
+        return True
+
+    def weight(self, a: Any, b: Any) -> Any:
+        return np.abs(a + b)
+
+    def finish(self, total: Any, weight: Any) -> Any:
+        return total / np.maximum(weight, _TINY)
+
+
+class Jaccard(BrayCurtis):
+    """For coordinates of 0 and 1."""
+
+    def weight(self, a: Any, b: Any) -> Any:
+        return np.maximum(a, b)
+
+
+class Pairwise(Formula):
+    """R's `daisy` rule: sum over the columns that both points have, and scale up to all of them.
+
+    The parameter is the formula for whole rows and the number of columns.
+    """
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.fmax(self.parameter[0].term(a, b), 0.0)
+
+    def takes_max(self) -> bool:
+        return self.parameter[0].takes_max()
+
+    def has_weight(self) -> bool:
+        return True
+
+    def weight(self, a: Any, b: Any) -> Any:
+        return ((a == a) & (b == b)) * 1.0
+
+    def finish(self, total: Any, weight: Any) -> Any:
+        whole, columns = self.parameter
+        return whole.finish(total if whole.takes_max() else total * (columns / weight), weight)
+
+
+class Lookup(Formula):
+    """Given distances: a point's one coordinate is its row.
+
+    The parameter is the condensed matrix, the number of rows and a factor.
+    """
+
+    def term(self, a: Any, b: Any) -> Any:
+        condensed, rows, factor = self.parameter
+        low, high = np.int64(np.minimum(a, b)), np.int64(np.maximum(a, b))
+        return condensed[row_offset(low, rows) + high] * ((low != high) * factor)
+
+
+@inlined
+def row_offset(row: Any, rows: int) -> Any:
+    """In a condensed matrix, the distance of row < other is at `row_offset(row) + other`."""
+    return (row * (2 * rows - row - 3) >> 1) - 1
+
+
+@inlined
+def add_term(formula: Formula, total: float, a: float, b: float) -> float:
+    term = formula.term(a, b)
+    return max(total, term) if formula.takes_max() else total + term
+
+
+@inlined
+def distance(formula: Formula, first: np.ndarray, second: np.ndarray) -> float:
+    """One distance, for kernels."""
+    total = weight = 0.0
+    for axis in range(len(first)):
+        total = add_term(formula, total, first[axis], second[axis])
+        weight += formula.weight(first[axis], second[axis])
+    return formula.finish(total, weight)
+
+
+def sweep(
+    formula: Formula, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray
+) -> None:
+    """Fill `out` with the distances from `point` to `columns[:, start]` and those after it.
+
+    In this form, a `point` of shape (d, m) and `columns` of shape (d, 1, n) give m rows at once.
+    """
+    a, b = point[..., None], columns[..., start : start + out.shape[-1]]
+    total = (np.maximum if formula.takes_max() else np.add).reduce(formula.term(a, b))
+    weight = np.add.reduce(formula.weight(a, b)) if formula.has_weight() else 0.0
+    out[...] = formula.finish(total, weight)
+
+
+@loop_form_of(sweep)
+def _sweep(
+    formula: Formula, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray
+) -> None:
+    width, count = len(point), len(out)
+    if formula.has_weight():
+        for j in range(count):
+            out[j] = distance(formula, point, columns[:, start + j])
+        return
+    # SIMD lanes hold different points. Four columns a pass spare loads and stores of `out`.
+    for j in range(count):
+        out[j] = 0.0
+    for axis in range(0, width - 3, 4):
+        a, b, c, d = point[axis], point[axis + 1], point[axis + 2], point[axis + 3]
+        first, second = columns[axis, start:], columns[axis + 1, start:]
+        third, fourth = columns[axis + 2, start:], columns[axis + 3, start:]
+        for j in range(count):
+            total = add_term(formula, add_term(formula, out[j], a, first[j]), b, second[j])
+            out[j] = add_term(formula, add_term(formula, total, c, third[j]), d, fourth[j])
+    for axis in range(width - width % 4, width):
+        a, first = point[axis], columns[axis, start:]
+        for j in range(count):
+            out[j] = add_term(formula, out[j], a, first[j])
+    for j in range(count):
+        out[j] = formula.finish(out[j], 0.0)

@@ -1,0 +1,83 @@
+"""An order that depends on the values alone, so that no result depends on the order of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+
+def sort_by(keys: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Sort by the first key, then the next; also say which positions differ from the one before.
+
+    Unlike `np.lexsort`, this reads a later key only where the earlier ones tie. Entries that tie
+    in every key keep their order.
+    """
+    remaining = iter(keys)
+    first = next(remaining)
+    order = np.argsort(first)
+    ranked = first[order]
+    differs = np.ones(len(order), bool)
+    differs[1:] = ranked[1:] != ranked[:-1]
+    tied = _tied(differs)
+    while len(tied) and (key := next(remaining, None)) is not None:
+        _refine(order, differs, tied, key[order[tied]])
+        tied = tied[_tied(differs[tied])]
+    if len(tied):
+        run = np.cumsum(differs[tied])
+        order[tied] = np.sort(run * len(order) + order[tied]) % len(order)
+    return order, differs
+
+
+def _tied(differs: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(~(differs & np.append(differs[1:], True)))
+
+
+def _refine(order: np.ndarray, differs: np.ndarray, tied: np.ndarray, values: np.ndarray) -> None:
+    if not np.any((values[1:] != values[:-1]) & ~differs[tied[1:]]):
+        return
+    by_value = np.argsort(values)
+    run = np.cumsum(differs[tied])[by_value]
+    by_run = by_value[np.sort(run * len(tied) + np.arange(len(tied))) % len(tied)]
+    order[tied], values = order[tied[by_run]], values[by_run]
+    differs[tied[1:]] |= values[1:] != values[:-1]
+
+
+class SortedRows(NamedTuple):
+    order: np.ndarray
+    """Every row, sorted by its coordinates."""
+    differs: np.ndarray
+    """For each position, whether its row is unlike the one before."""
+
+    @property
+    def distinct(self) -> np.ndarray:
+        """The first row of each run of identical ones."""
+        return self.order[self.differs]
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.flatnonzero(self.differs)
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.diff(self.starts, append=len(self.order))
+
+    @property
+    def inverse(self) -> np.ndarray:
+        """For each row, its place among the distinct ones."""
+        places = np.empty(len(self.order), np.int64)
+        places[self.order] = np.cumsum(self.differs) - 1
+        return places
+
+
+def sort_rows(points: np.ndarray) -> SortedRows:
+    """Sort the rows by their coordinates, missing ones last."""
+    return SortedRows(*sort_by(np.fmin(column, np.inf) for column in points.T))
+
+
+def group_rows(labels: np.ndarray, groups: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The rows sorted by label, and edges such that label g has `rows[edges[g]:edges[g + 1]]`."""
+    count = len(labels)
+    rows = np.sort(labels.astype(np.int64) * count + np.arange(count)) % max(count, 1)
+    return rows, np.append(0, np.cumsum(np.bincount(labels, minlength=groups)))
