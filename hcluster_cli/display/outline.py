@@ -15,6 +15,8 @@ from hcluster_cli.display.words import counted
 
 # A drawing may stretch by this much to show every leaf, or else every cluster.
 STRETCH = 1.5
+# The share of a tip that one cluster needs to give it its name and colour.
+MOSTLY = 0.9
 
 
 @dataclass(eq=False)
@@ -30,13 +32,21 @@ class Branch:
     parts: tuple[Branch, ...] = ()
     """The two branches that it is drawn as, in leaf order; none if it is a tip."""
     cluster: int | None = None
-    """The cluster that gives it its colour; None if the cut runs through it."""
+    """The cluster that gives it its colour; None without a cut, or if no cluster prevails."""
     clusters: int = 0
-    """How many different labels a tip's leaves have."""
+    """How many clusters a tip's leaves are in, with the outliers as one."""
 
     @property
     def size(self) -> int:
         return sum(map(len, self.spans))
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.size == 1
+
+    @property
+    def is_bundle(self) -> bool:
+        return self.node is None
 
 
 class Outline(NamedTuple):
@@ -52,7 +62,7 @@ class Outline(NamedTuple):
         """The end of the height axis. A cut far above the tree stays off it."""
         highest = max(branch.height for branch in self.tips + self.joins)
         cut = self.cut_height or 0
-        return (cut if highest < cut <= 1.25 * highest else highest) or cut or 1.0
+        return (cut if highest < cut <= 1.25 * highest else highest) or 1.0
 
 
 def fold(tree: Dendrogram, cut: Cut | None, room: int) -> Outline:
@@ -76,15 +86,14 @@ def fold(tree: Dendrogram, cut: Cut | None, room: int) -> Outline:
 
 
 def tip_name(tip: Branch, ids: np.ndarray, noun: str = "row") -> str:
-    if tip.node is None:
-        return f"({counted(tip.size, noun)} on the side)"
-    return str(ids[tip.node]) if tip.size == 1 else f"({counted(tip.size, noun)})"
+    return str(ids[tip.node]) if tip.is_leaf else f"({counted(tip.size, noun)})"
 
 
 def tip_cluster(tip: Branch) -> str:
     if tip.cluster is None:
-        return counted(tip.clusters, "cluster") if tip.clusters else ""
-    name = f"#{tip.cluster}" if tip.cluster else "outlier"
+        return f"{tip.clusters:,} groups" if tip.clusters else ""
+    outliers = "outlier" if tip.is_leaf else "outliers"
+    name = f"#{tip.cluster}" if tip.cluster else outliers
     return name if tip.clusters == 1 else f"mostly {name}"
 
 
@@ -108,11 +117,11 @@ class _Folding:
         self.root_starts = np.sort(self.start[roots])
         if cut is not None:
             roots = roots[cut.labels[self.order[self.start[roots]]] > 0]
-        self.clusters = roots if len(roots) <= STRETCH * room else roots[:0]
+        fit = len(roots) <= STRETCH * room
+        self.clusters = roots if fit else roots[self.size[roots] >= n / room]
         self.room = n if n <= STRETCH * room else max(room, len(self.clusters))
         smaller = np.minimum(self.size[tree.left], self.size[tree.right])
-        forks = n + np.flatnonzero(smaller >= n / (2 * self.room))
-        self.landmarks = np.concatenate([self.clusters, forks])
+        self.forks = n + np.flatnonzero(smaller >= n / (2 * self.room))
 
     def branch(self, node: int) -> Branch:
         span = self._span(node)
@@ -122,17 +131,17 @@ class _Folding:
 
     def urgency(self, branch: Branch) -> tuple[int, float, int]:
         """Lowest first: what hides clusters, what hides other landmarks, then the highest."""
-        if not branch.below_cut and len(self._within(self.clusters, branch.spans[0])):
-            return 0, -branch.size, 0
-        plain = not len(self._within(self.landmarks, branch.spans[0]))
-        return 1 + plain, -branch.height, -branch.size
+        hidden = 0 if branch.below_cut else len(self._within(self.clusters, branch.spans[0]))
+        if hidden:
+            return 0, -hidden, -branch.size
+        return 1 if len(self._landmarks(branch)) else 2, -branch.height, -branch.size
 
     def parts(self, branch: Branch) -> tuple[Branch, ...]:
-        if branch.node is None or branch.size == 1:
+        if branch.node is None or branch.is_leaf:
             return ()
         merge = branch.node - self.tree.leaves
         children = int(self.tree.left[merge]), int(self.tree.right[merge])
-        landmarks = self._within(self.landmarks, branch.spans[0])
+        landmarks = self._landmarks(branch)
         goal = self._common_ancestor(landmarks) if len(landmarks) else branch.node
         if goal in (branch.node, *children):
             return tuple(map(self.branch, children))
@@ -141,6 +150,10 @@ class _Folding:
         if len(before) >= len(after):
             return Branch(None, (before, after), 0, branch.below_cut), self.branch(goal)
         return self.branch(goal), Branch(None, (after, before), 0, branch.below_cut)
+
+    def _landmarks(self, branch: Branch) -> np.ndarray:
+        nodes = self.forks if branch.below_cut else np.concatenate([self.clusters, self.forks])
+        return self._within(nodes, branch.spans[0])
 
     def _span(self, node: int) -> range:
         return range(self.start[node], self.start[node] + self.size[node])
@@ -160,10 +173,8 @@ def _colour(tips: list[Branch], joins: list[Branch], ordered_labels: np.ndarray)
         labels = np.concatenate([ordered_labels[span.start : span.stop] for span in tip.spans])
         clusters, counts = np.unique(labels, return_counts=True)
         tip.clusters = len(clusters)
-        if tip.below_cut or tip.clusters == 1:
+        if tip.below_cut or counts.max() >= MOSTLY * len(labels):
             tip.cluster = int(clusters[counts.argmax()])
-        else:
-            tip.clusters = int(np.count_nonzero(clusters))
     for join in joins:
         if join.below_cut:
             join.cluster = max(join.parts, key=lambda part: part.size).cluster

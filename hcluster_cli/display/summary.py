@@ -78,7 +78,7 @@ def _sizes(sizes: np.ndarray) -> Phrase:
     shown = largest_clusters(sizes, MOST_CLUSTERS)
     phrase = [(f"{clusters:,}" + (", the largest:" if len(shown) < clusters else ":"), "")]
     for cluster in shown:
-        phrase += [("  ", ""), (f"#{cluster}", colour_of(cluster)), (f"({sizes[cluster]:,})", "")]
+        phrase += [("  ", ""), (f"#{cluster}", colour_of(cluster)), (f"={sizes[cluster]:,}", "")]
     if sizes[0]:
-        phrase += [("  ", ""), ("outliers", colour_of(0)), (f"({sizes[0]:,})", "")]
+        phrase += [("  ", ""), ("outliers", colour_of(0)), (f"={sizes[0]:,}", "")]
     return phrase

@@ -16,7 +16,7 @@ from hcluster_cli.display.outline import Branch, Outline, fold, tip_cluster, tip
 from hcluster_cli.display.palette import colour_of
 from hcluster_cli.display.words import shortened
 
-NARROWEST = 30
+NARROWEST = 40
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
 # Indexed by the sum of the directions in which lines leave a cell.
 LINES = " ╵╷│╴┘┐┤╶└┌├─┴┬┼"
@@ -57,7 +57,7 @@ class _Grid:
         self._clusters = np.full(self._links.shape, None)
         self.cut_column = None
         if outline.cut_height is not None and outline.cut_height <= self.top:
-            self.cut_column = self.column(outline.cut_height)
+            self.cut_column = min(self.column(outline.cut_height), width - 3)
             self._glyphs[:, self.cut_column] = CUT
 
         places = {tip: (row, self._tip_column(tip)) for row, tip in enumerate(outline.tips)}
@@ -79,12 +79,12 @@ class _Grid:
         if self.cut_column is None:
             return column
         if branch.below_cut:
-            return min(max(column, self.cut_column + 1), self.width - 2)
+            return max(column, self.cut_column + 1)
         return max(min(column, self.cut_column - 1), 0)
 
     def _tip_column(self, tip: Branch) -> int:
         """Where a tip's own line ends, and the mark for what is folded into it begins."""
-        if tip.node is None or tip.size == 1:
+        if tip.is_bundle or tip.is_leaf:
             return self.width - 1
         return self._branch_column(tip) + 1
 
@@ -99,7 +99,7 @@ class _Grid:
             self._links[row, column:end] |= RIGHT
             self._links[row, column + 1 : end + 1] |= LEFT
             self._clusters[row, column + 1 : end] = part.cluster
-            if part.node is None:
+            if part.is_bundle:
                 self._links[row, column + 1 :] = 0
                 self._glyphs[row, column + 1 :] = BUNDLED
         self._links[upper:lower, column] |= DOWN
@@ -114,9 +114,9 @@ class _Grid:
 
 
 def _tip_glyph(tip: Branch) -> str:
-    if tip.node is None:
+    if tip.is_bundle:
         return BUNDLED
-    return FOLDED if tip.size > 1 else LINES[LEFT | RIGHT]
+    return LINES[LEFT | RIGHT] if tip.is_leaf else FOLDED
 
 
 def _painted(pieces: list[Piece], colour: bool) -> str:
@@ -131,7 +131,7 @@ def _painted(pieces: list[Piece], colour: bool) -> str:
 def _axis(grid: _Grid) -> list[str]:
     rule = ["─"] * (grid.width - 1)
     numbers = ""
-    for height in reversed(_round_heights(grid.top, max(grid.width // 10, 2))):
+    for height in reversed(_round_heights(grid.top, max(grid.width // 7, 2))):
         column, number = grid.column(height), f"{height:g}"
         start = max(column - len(number) // 2, 0)
         if not numbers or start > len(numbers):

@@ -24,7 +24,7 @@ def draw_branches(axes: Axes, outline: Outline, to_scale: bool, upright: bool = 
     for join in outline.joins:
         places[join] = sum(places[part] for part in join.parts) / 2
     turn = slice(None, None, -1 if upright else 1)
-    width = float(np.interp(len(tips), [40, 200], [1.2, 0.6]))
+    width = float(np.interp(len(tips), [20, 100], [1.2, 0.7]))
 
     edges = [(join, part) for join in outline.joins for part in join.parts]
     stems = [[(join.height, places[part]), (part.height, places[part])] for join, part in edges]
@@ -32,13 +32,13 @@ def draw_branches(axes: Axes, outline: Outline, to_scale: bool, upright: bool = 
     lines = LineCollection(
         list(np.reshape(stems + bars, (-1, 2, 2))[..., turn]),
         colors=[_colour(part) for _, part in edges] + list(map(_colour, outline.joins)),
-        linestyles=[":" if part.node is None else "-" for _, part in edges] + ["-"] * len(bars),
+        linestyles=[":" if part.is_bundle else "-" for _, part in edges] + ["-"] * len(bars),
         linewidths=width,
         clip_on=False,
     )
     axes.add_collection(lines, autolim=False)
 
-    folded = [tip for tip in tips if tip.node is not None and tip.size > 1]
+    folded = [tip for tip in tips if not (tip.is_bundle or tip.is_leaf)]
     corners = [_wedge(tip.height, places[tip], len(tips[tip]))[:, turn] for tip in folded]
     colours = list(map(_colour, folded))
     wedges = PolyCollection(corners, facecolors=colours, edgecolors=colours, alpha=0.55, lw=0.4)

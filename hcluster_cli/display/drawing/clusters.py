@@ -1,4 +1,4 @@
-"""Clusters as colours, and the legend that names them."""
+"""Clusters as colours: the bar beside a dendrogram, and the legend."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
-from hcluster_cli.display.drawing.sheet import INK, Sheet
+from hcluster_cli.display.drawing.sheet import INK, Box, Sheet, size_to_fit
 from hcluster_cli.display.palette import COLOURS, OUTLIER_COLOUR, colour_of, shade_of
 from hcluster_cli.display.summary import largest_clusters
 
 MOST_NAMED = 25
+BAR_WIDTH = 0.24
+# In a cluster bar, the label of a branch that holds several clusters.
+MIXED = -1
 LEGEND_WIDTH = 1.6
 LEGEND_LINE = 0.165
 
@@ -19,8 +22,35 @@ def rgba_of(labels: np.ndarray) -> np.ndarray:
     return to_rgba_array([OUTLIER_COLOUR, *COLOURS])[shade_of(labels)]
 
 
+def draw_cluster_bar(sheet: Sheet, bar: Box, labels: np.ndarray) -> None:
+    """Each run of one cluster carries its number if it is tall enough."""
+    colours = rgba_of(labels)
+    colours[labels == MIXED] = 1
+    sheet.image(bar, colours[:, None])
+    pitch = bar.height / len(labels)
+    starts = np.flatnonzero(np.diff(labels, prepend=labels[0] + 1))
+    for start, length in zip(starts, np.diff(starts, append=len(labels)), strict=True):
+        number = str(labels[start])
+        size = min(size_to_fit(length * pitch), size_to_fit(1.6 * bar.width / len(number)))
+        if labels[start] > 0 and size >= 5.5:
+            dark = colours[start, :3] @ (0.3, 0.59, 0.11) < 0.55
+            sheet.write(
+                bar.left + bar.width / 2,
+                bar.top + (start + length / 2) * pitch,
+                number,
+                size=size,
+                color="white" if dark else "black",
+                ha="center",
+                va="center_baseline",
+            )
+
+
 def named_clusters(labels: np.ndarray) -> list[int]:
-    return largest_clusters(np.bincount(labels), MOST_NAMED)
+    """Every cluster if they are few; else the largest, without the specks beside them."""
+    sizes = np.bincount(labels)
+    if len(sizes) - 1 > MOST_NAMED:
+        sizes[sizes < sizes[1:].max() / 100] = 0
+    return largest_clusters(sizes, MOST_NAMED)
 
 
 def legend_height(labels: np.ndarray) -> float:

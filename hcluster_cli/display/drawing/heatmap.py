@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.image import AxesImage
 
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.display.bands import band_middles, distance_cells, table_cells
 from hcluster_cli.display.drawing.branches import draw_branches, draw_row_tree
 from hcluster_cli.display.drawing.clusters import (
+    BAR_WIDTH,
     LEGEND_WIDTH,
+    draw_cluster_bar,
     draw_legend,
     legend_height,
-    rgba_of,
 )
 from hcluster_cli.display.drawing.sheet import (
+    GAP,
     HEADING,
     LONGEST_NAME,
     MARGIN,
@@ -35,8 +36,6 @@ TIPS = 120
 MOST_NAMES = 160
 TREE_WIDTH = 1.7
 TREE_HEIGHT = 0.9
-BAR_WIDTH = 0.24
-GAP = 0.05
 KEY_HEIGHT = 1.5
 STRONGEST_SCORE = 3
 
@@ -47,7 +46,7 @@ class Side(NamedTuple):
     outline: Outline | None
     order: np.ndarray
     names: list[str]
-    """None are written if there are too many to read."""
+    """Empty if there are too many to read."""
     inches: float
 
     @property
@@ -65,7 +64,7 @@ def draw_heatmap(picture: Picture, column_tree: Dendrogram | None) -> Sheet:
     extent = counted(len(rows.order), picture.leaf_noun)
     if picture.leaf_points is not None:
         column_outline = None if column_tree is None else fold(column_tree, None, TIPS)
-        columns = _side(column_outline, picture.feature_names, pitch=0.6)
+        columns = _side(column_outline, picture.feature_names, pitch=0.9)
         cells = table_cells(picture.leaf_points, rows.order, columns.order, picture.leaf_noun)
         extent += f" by {counted(len(columns.order), 'column')}"
     else:
@@ -92,7 +91,7 @@ def draw_heatmap(picture: Picture, column_tree: Dendrogram | None) -> Sheet:
     sheet.write_beside(grid, rows.names, rows.text_size)
     _draw_cells(sheet, grid, key, cells.values, scores=picture.leaf_points is not None)
     if picture.cut:
-        _draw_cluster_bar(sheet, bar, picture.cut.labels[band_middles(rows.order)])
+        draw_cluster_bar(sheet, bar, picture.cut.labels[band_middles(rows.order)])
         draw_legend(sheet, (key.left, legend_top), picture.cut.labels)
     return sheet
 
@@ -103,7 +102,7 @@ def _side(outline: Outline | None, names: Sequence[str] | np.ndarray, pitch: flo
     if len(order) > MOST_NAMES:
         return Side(outline, order, [], 7)
     inches = max(2.4, min(pitch * len(order), 6.5), 0.075 * len(order))
-    return Side(outline, order, [shortened(names[i], LONGEST_NAME) for i in order], inches)
+    return Side(outline, order, [shortened(names[i], LONGEST_NAME) for i in order.tolist()], inches)
 
 
 def _draw_columns(sheet: Sheet, grid: Box, columns: Side) -> None:
@@ -114,40 +113,14 @@ def _draw_columns(sheet: Sheet, grid: Box, columns: Side) -> None:
         draw_branches(axes, columns.outline, to_scale=True, upright=True)
 
 
-def _draw_image(sheet: Sheet, box: Box, values: np.ndarray) -> AxesImage:
-    axes = sheet.axes(box)
-    axes.set_axis_off()
-    return axes.imshow(values, aspect="auto", interpolation="none")
-
-
 def _draw_cells(sheet: Sheet, grid: Box, key: Box, values: np.ndarray, scores: bool) -> None:
     largest = np.nan_to_num(np.abs(values)).max() or 1
     limit = min(largest, STRONGEST_SCORE) if scores else largest
-    image = _draw_image(sheet, grid, values)
+    image = sheet.image(grid, values)
     image.set_cmap(colormaps["RdBu_r" if scores else "viridis"].with_extremes(bad="#555555"))
     image.set_clim(-limit if scores else 0, limit)
     clipped = "both" if largest > limit else "neither"
     colour_key = sheet.figure.colorbar(image, cax=sheet.axes(key), extend=clipped)
     colour_key.ax.locator_params(nbins=6)
     name = "z-score by column" if scores else "distance"
-    sheet.write(key.left, key.top - 0.22, name, va="baseline")
-
-
-def _draw_cluster_bar(sheet: Sheet, bar: Box, labels: np.ndarray) -> None:
-    """Each run of one cluster carries its number if it is tall enough."""
-    colours = rgba_of(labels)
-    _draw_image(sheet, bar, colours[:, None])
-    pitch = bar.height / len(labels)
-    starts = np.flatnonzero(np.diff(labels, prepend=-1))
-    for start, length in zip(starts, np.diff(starts, append=len(labels)), strict=True):
-        if labels[start] and length * pitch >= 0.11:
-            dark = colours[start, :3] @ (0.3, 0.59, 0.11) < 0.55
-            sheet.write(
-                bar.left + bar.width / 2,
-                bar.top + (start + length / 2) * pitch,
-                str(labels[start]),
-                size=8 if labels[start] < 100 else 6,
-                color="white" if dark else "black",
-                ha="center",
-                va="center_baseline",
-            )
+    sheet.write(key.left, key.top - 0.12, name, va="baseline")

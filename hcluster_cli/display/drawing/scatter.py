@@ -34,9 +34,8 @@ def draw_scatter(
     if plane.representatives is not None:
         fill = "white" if representative_labels is None else rgba_of(representative_labels)
         size = np.interp(len(plane.representatives), [50, 500], [22, 7])
-        axes.scatter(
-            *plane.representatives.T, s=size, c=fill, marker="D", ec="black", lw=0.8, zorder=3
-        )
+        across, up = plane.representatives.T
+        axes.scatter(across, up, s=size, c=fill, marker="D", ec="black", lw=0.8, zorder=3)
     if labels is not None and len(points):
         _number_clusters(axes, points, clusters)
     axes.set_xlabel(shortened(plane.axis_names[0], 60))
@@ -97,7 +96,9 @@ def _number_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> No
         axes.annotate(
             str(cluster),
             tuple(members[central]),
-            xytext=(4, 4) if len(rows) < 100 else (-4, -4),
+            xytext=(8, 8) if len(rows) < 100 else (0, 0),
+            ha="center",
+            va="center",
             textcoords="offset points",
             size=10,
             weight="bold",

@@ -6,8 +6,10 @@ import io
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.text import Text
 from rich.cells import cell_len
 
@@ -17,6 +19,7 @@ from hcluster_cli.display.words import shortened
 INK = "#333333"
 FAINT_INK = "#666666"
 MARGIN = 0.25
+GAP = 0.05
 HEADING = 0.85
 LONGEST_NAME = 32
 STYLE: dict[Any, Any] = {
@@ -70,6 +73,11 @@ class Sheet:
         corner = self.point(box.left, box.bottom)
         return self.figure.add_axes((*corner, box.width / self.width, box.height / self.height))
 
+    def image(self, box: Box, values: np.ndarray) -> AxesImage:
+        axes = self.axes(box)
+        axes.set_axis_off()
+        return axes.imshow(values, aspect="auto", interpolation="none")
+
     def point(self, left: float, top: float) -> tuple[float, float]:
         return left / self.width, 1 - top / self.height
 
@@ -86,7 +94,7 @@ class Sheet:
         """A name for each equal row of `box`. Plain text costs far less than ticks."""
         for row, name in enumerate(names):
             top = box.top + (row + 0.5) * box.height / len(names)
-            self.write(box.right + 0.06, top, name, size=size, va="center_baseline")
+            self.write(box.right + GAP, top, name, size=size, va="center_baseline")
 
     def write_below(self, box: Box, names: Sequence[str], size: float) -> None:
         level = text_width(names, size) * len(names) < box.width
@@ -94,7 +102,7 @@ class Sheet:
             left = box.left + (column + 0.5) * box.width / len(names)
             angle = 0 if level else 90
             self.write(
-                left, box.bottom + 0.06, name, size=size, rotation=angle, ha="center", va="top"
+                left, box.bottom + GAP, name, size=size, rotation=angle, ha="center", va="top"
             )
 
     def saved(self, kind: str) -> bytes:
