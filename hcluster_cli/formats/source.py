@@ -95,13 +95,12 @@ def read_text(source: Source, encoding: str) -> str:
 
 
 def decode(data: bytes, encoding: str, name: str, first_line: int = 1) -> str:
+    check_encoding(encoding)
     try:
         text = data.decode(encoding)
     except UnicodeError as error:
         line = first_line + data.count(b"\n", 0, getattr(error, "start", 0))
         raise encoding_error(f"{name}, line {line}", encoding) from None
-    except LookupError:
-        raise UsageError(f"--encoding {encoding}: no such text encoding.") from None
     if (nul := text.find("\0")) >= 0:
         line = first_line + text.count("\n", 0, nul)
         raise DataError(
@@ -109,6 +108,13 @@ def decode(data: bytes, encoding: str, name: str, first_line: int = 1) -> str:
             "If it is UTF-16 text, give --encoding utf-16 (or utf-16-le)."
         )
     return text
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise UsageError(f"--encoding {encoding}: no such text encoding.") from None
 
 
 def encoding_error(place: str, encoding: str) -> DataError:

@@ -1,0 +1,163 @@
+"""Tells titles, the header and the first row of data apart."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from hcluster_cli.errors import DataError
+from hcluster_cli.formats.table.cells import has_fraction, is_number, is_word, shown
+from hcluster_cli.formats.table.sample import Sample
+
+_YEARS = range(1800, 2201)
+_PLAINLY = 0.9
+"""The share of cells below a numbered heading that must be unlike it."""
+
+
+class Heading(NamedTuple):
+    names: list[str] | None
+    first_row: int
+    """The sample's first row of data."""
+
+
+def find_heading(sample: Sample, header: bool | None, name: str) -> Heading:
+    if header is False:
+        return Heading(None, 0)
+    top = _first_below_titles(sample)
+    row = sample.rows[top]
+    is_short = len(row) == sample.width - 1 and sample.used[-1] == len(row)
+    if header is None:
+        header = _is_short_header(sample, row) if is_short else _is_header(sample, top)
+    if header is None:
+        raise DataError(
+            f"{name}, line {sample.lines[top]}: {shown(sample.delimiter.join(row[:20]))} could be "
+            "a header or data. Give --header or --no-header, or --skip-rows if it is a title."
+        )
+    if not header:
+        return Heading(None, top)
+    return Heading(["", *row] if is_short else row, top + 1)
+
+
+def names_columns(sample: Sample, row: list[str]) -> bool:
+    """Whether the row has the table's width, no gaps, and a word above a numeric column."""
+    return (
+        sample.used[-1] < len(row)
+        and not any(row[sample.width :])
+        and all(row[column] for column in sample.used[1:])
+        and any(map(is_word, sample.over_numbers(row)))
+    )
+
+
+def _first_below_titles(sample: Sample) -> int:
+    """Never passes a row that could be data: a stray word there must be reported."""
+    rows = sample.rows
+    top = 0
+    while top + 1 < len(rows) and _is_title(sample, top):
+        top += 1
+    for index in range(top, len(rows)):
+        row = rows[index]
+        if names_columns(sample, row):
+            return index if index == top or not any(map(is_number, row)) else top
+        if len(row) >= sample.width and _looks_like_data(sample, row):
+            break
+    return top
+
+
+def _looks_like_data(sample: Sample, row: list[str]) -> bool:
+    cells = sample.over_numbers(row)
+    return any(map(is_number, cells)) and not any(map(is_word, cells))
+
+
+def _is_title(sample: Sample, index: int) -> bool:
+    row, below = sample.rows[index : index + 2]
+    filled = [column for column, cell in enumerate(row) if cell]
+    if not is_word(row[filled[0]]):
+        return False
+    header_follows = names_columns(sample, below) and not any(map(is_number, below))
+    if sample.gap_follows(index) and not sample.gap_follows(index + 1) and header_follows:
+        return not _looks_like_data(sample, row)
+    if row[0].startswith("#") and len(row) not in (sample.width, sample.width - 1):
+        return True
+    if len(filled) > 1 or filled[0] > sample.used[0] or len(sample.used) == 1:
+        return False
+    # One cell alone could also be R's header for one column, or an id without its values.
+    could_be_header = sample.width == 2 and len(row) == 1
+    could_be_id = filled[0] not in sample.numeric and (len(row) > 1 or " " not in row[0])
+    return (
+        sample.gap_follows(index)
+        or not _looks_like_data(sample, below)
+        or not (could_be_header or could_be_id)
+    )
+
+
+def _is_short_header(sample: Sample, row: list[str]) -> bool | None:
+    """R leaves out the heading of its row names, which are distinct and are not measurements."""
+    numbers = sum(map(is_number, row))
+    if numbers and (0 in sample.numeric or numbers == len(row) - 1):
+        return False
+    first_column = [below[0] for below in sample.body]
+    repeats = len(set(first_column)) < len(first_column)
+    return (
+        None if 0 in sample.numeric and (repeats or any(map(has_fraction, first_column))) else True
+    )
+
+
+def _is_header(sample: Sample, top: int) -> bool | None:
+    """None if it could be either."""
+    row = sample.rows[top]
+    below = [other for other in sample.rows[top + 1 :] if len(other) == sample.width]
+    if top + 1 == len(sample.rows):
+        return not any(map(is_number, row))
+    cells = sample.over_numbers(row)
+    corner = sample.used[0]
+    blank_corner = corner < len(row) and not row[corner]
+    if blank_corner or any(map(is_word, cells)):
+        return None if _is_damaged_data(row, below, corner) else True
+    if not sample.numeric:
+        recurs = any(a == b for other in below for a, b in zip(row, other, strict=False) if a)
+        return False if recurs else None
+    return _is_numbered_header(
+        cells, [cell for other in below for cell in sample.over_numbers(other)]
+    )
+
+
+def _is_damaged_data(row: list[str], below: list[list[str]], corner: int) -> bool:
+    """Measurements with one gap or stray word, rather than names."""
+    others = [
+        column
+        for column, cell in enumerate(row)
+        if not is_number(cell) and (cell or column == corner)
+    ]
+    measured = [
+        column
+        for column in others
+        if any(has_fraction(other[column]) for other in below if column < len(other))
+    ]
+    return len(measured) == 1 and len(others) <= 2 and any(map(has_fraction, row))
+
+
+def _is_numbered_header(headings: list[str], below: list[str]) -> bool | None:
+    if not headings or not all(
+        cell.isascii() and cell.isdigit() and len(cell) < 9 for cell in headings
+    ):
+        return False
+    numbers = [int(cell) for cell in headings]
+    steps = {after - before for before, after in pairwise(numbers)}
+    are_years = all(number in _YEARS for number in numbers) and (
+        steps <= set(range(1, 11)) or steps == {-1}
+    )
+    are_counted = steps == {1} and numbers[0] in (0, 1)
+    if not are_years and not are_counted:
+        return False
+    values = [cell for cell in below if is_number(cell)]
+    unlike = [has_fraction(cell) or (are_years and not _is_year(cell)) for cell in values]
+    plainly_different = sum(unlike) >= _PLAINLY * len(values)
+    if numbers[0] == 0 or len(numbers) >= (2 if are_years else 6):
+        return True if plainly_different else None
+    # A lone year, or 1,2,3, is too little to make a header: at most it makes a doubt.
+    doubtful = plainly_different and len(below) >= 3 * len(numbers) and len(numbers) != 2
+    return None if doubtful else False
+
+
+def _is_year(cell: str) -> bool:
+    return len(cell) == 4 and cell.isdecimal() and int(cell) in _YEARS

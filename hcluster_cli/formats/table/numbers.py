@@ -1,0 +1,94 @@
+"""A grid's columns as floats: by pandas if they are plain, else cell by cell."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from hcluster_cli.formats.table import cells
+from hcluster_cli.formats.table.grid import Columns, Grid
+
+_PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+# Before pandas 3.1 the default converter can be wrong in the last digit.
+_EXACT = {} if _PANDAS_VERSION >= (3, 1) else {"float_precision": "round_trip"}
+_CELLS_OF_EVIDENCE = 5_000
+
+
+class CellError(Exception):
+    """A bad cell, found by code that knows neither the file nor the column's name."""
+
+    def __init__(self, line: int, column: int, cell: str, cause: str) -> None:
+        super().__init__(f"{cells.shown(cell)} {cause}")
+        self.line, self.column = line, column
+
+
+def read_numbers(grid: Grid, columns: Columns, decimal: str | None) -> np.ndarray:
+    """Rows by columns, with NaN for a missing cell."""
+    values = _plain_numbers(grid.select(columns), decimal)
+    if values is None or len(values) != len(grid) * len(columns):
+        return _cell_by_cell(grid, columns, decimal)
+    return grid.arrange(values, columns)
+
+
+def find_decimal(grid: Grid, columns: Columns, delimiter: str) -> str | None:
+    """The decimal mark that the numbers show, or None if they do not."""
+    text = grid.select(columns).tobytes()
+    if b"," not in text and delimiter != ";":
+        return None
+    marked = [cell for cell in text.decode().split("\0") if "," in cell or "." in cell]
+    step = 1 + len(marked) // _CELLS_OF_EVIDENCE
+    votes = Counter(map(cells.decimal_marks, marked[::step]))
+    if votes["."] or votes[","]:
+        return "," if votes[","] > votes["."] else "."
+    if delimiter == ";" and marked:  # Where semicolons are used, 1.234 often means 1234.
+        for (row, column), cell in np.ndenumerate(grid.strings(columns)):
+            if cells.is_ambiguous(cell, "."):
+                raise CellError(
+                    grid.lines[row], int(columns[column]), cell, cells.ambiguity(cell, ".")
+                )
+    return None
+
+
+def _plain_numbers(text: np.ndarray, decimal: str | None) -> np.ndarray | None:
+    """Gives pandas one long column, so that a wide table costs no more than a narrow one."""
+    column = (text + (text == 0) * np.uint8(ord("\n"))).tobytes()
+    if decimal == ",":
+        if b"." in column:
+            return None
+        column = column.replace(b",", b".")
+    if b"," in column:
+        return None
+    try:
+        # The leading number keeps pandas from reading a column of True and False as 1 and 0.
+        frame = pd.read_csv(
+            io.BytesIO(b"0.5\n" + column),
+            header=None,
+            dtype=np.float64,
+            na_values=cells.MISSING,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            quoting=csv.QUOTE_NONE,
+            low_memory=False,
+            **_EXACT,
+        )
+    except ValueError:
+        return None
+    values = frame.to_numpy(copy=True)[1:, 0]
+    return None if np.isinf(values).any() else values
+
+
+def _cell_by_cell(grid: Grid, columns: Columns, decimal: str | None) -> np.ndarray:
+    strings = grid.strings(columns)
+    known: dict[str, float] = {}
+    for position, cell in enumerate(strings.flat):
+        if cell not in known:
+            try:
+                known[cell] = cells.read_number(cell, decimal)
+            except ValueError as error:
+                row, column = divmod(position, len(columns))
+                raise CellError(grid.lines[row], columns[column], cell, str(error)) from None
+    return np.array([known[cell] for cell in strings.flat]).reshape(strings.shape)

@@ -1,0 +1,103 @@
+"""Tables that read without fault and are still probably not the points that the user means."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from hcluster_cli.errors import DataError
+from hcluster_cli.formats.table.cells import shown
+from hcluster_cli.formats.table.grid import Grid
+from hcluster_cli.geometry.work import Work
+
+_TOTAL = re.compile(
+    r"((grand|sub|overall|column)[ -]?)?(totals?|sum|mean|average|avg)( ?\(.*\)| result| all)?:?"
+    r"|summe|gesamt|totale|totaal|合计|合計|итого",
+    re.IGNORECASE,
+)
+_CLOSING_ROWS = 3
+_FEWEST_SUMMED = 5
+_FEWEST_COUNTED = 20
+_CORNER = 300
+
+
+def refuse_totals(grid: Grid, values: np.ndarray, file_name: str) -> None:
+    """Takes the last block of a file."""
+    columns = np.arange(min(grid.sizes.shape[1], 10))
+    start = max(1, len(grid) - _CLOSING_ROWS)
+    for row, cells in enumerate(grid.rows(start, len(grid)).strings(columns), start):
+        column = int(np.argmax(cells != ""))
+        # A word that other rows have too is a category.
+        if _TOTAL.fullmatch(cells[column]) and (grid.strings([column]) == cells[column]).sum() == 1:
+            label = cells[column].lower()
+            if label not in ("mean", "average", "avg") or _is_mean(values[row], values[:start]):
+                raise _totals_error(file_name, grid.lines[row], shown(cells[column]))
+    if _ends_in_sums(values):
+        raise _totals_error(file_name, grid.lines[-1], "the sum of the rows above")
+
+
+def _is_mean(row: np.ndarray, above: np.ndarray) -> bool:
+    return not ((row < np.fmin.reduce(above)) | (row > np.fmax.reduce(above))).any()
+
+
+def _ends_in_sums(values: np.ndarray) -> bool:
+    if len(values) <= _FEWEST_SUMMED or values.shape[1] < 2:
+        return False
+    with np.errstate(all="ignore"):
+        is_sum = np.allclose(np.nansum(values[:-1], axis=0), values[-1], rtol=1e-6, atol=0)
+    return bool(is_sum and (np.abs(values[-1]) > np.fmax.reduce(np.abs(values[:-1]))).all())
+
+
+def _totals_error(file_name: str, line: int, sign: str) -> DataError:
+    return DataError(
+        f"{file_name}, line {line}: this looks like a row of totals ({sign}), not a point. "
+        "Remove it, or give --points to cluster it too."
+    )
+
+
+def refuse_matrix(values: np.ndarray, file_name: str) -> None:
+    if len(values) < 3 or len(values) != values.shape[1]:
+        return
+    corner = np.nan_to_num(values[:_CORNER, :_CORNER])
+    diagonal = np.nan_to_num(values.diagonal())
+    size = np.abs(corner).max()
+    if not size or not _is_symmetric_or_triangle(
+        corner / size, np.isnan(values[0, -1] + values[-1, 0])
+    ):
+        return
+    if (np.abs(diagonal) <= 1e-6 * size).all() and corner.min() >= -1e-6 * size:
+        raise DataError(
+            f"{file_name} looks like a distance matrix. Give --distances (agnes, diana) if it is "
+            "one, or --points to cluster its rows as points."
+        )
+    if any(np.allclose(diagonal, top) and size <= top * (1 + 1e-6) for top in (1, 100)) and np.ptp(
+        corner
+    ):
+        raise DataError(
+            f"{file_name} looks like a matrix of similarities. Turn them into distances and give "
+            "--distances, or give --points to cluster its rows as points."
+        )
+
+
+def _is_symmetric_or_triangle(corner: np.ndarray, has_gaps: bool) -> bool:
+    """A triangle filled up with zeros counts only where chance is unlikely."""
+    if np.allclose(corner, corner.T, rtol=1e-2, atol=1e-4):
+        return True
+    is_triangle = not np.triu(corner, 1).any() or not np.tril(corner, -1).any()
+    is_full = int(np.count_nonzero(corner)) >= len(corner) * (len(corner) - 1) // 2
+    return is_triangle and (has_gaps or (is_full and len(corner) > 3))
+
+
+def warn_of_counters(values: np.ndarray, names: list[str], work: Work) -> None:
+    if len(values) < _FEWEST_COUNTED or values.shape[1] < 2:
+        return
+    for column in np.flatnonzero(values[1] == values[0] + 1):
+        counter = values[:, column]
+        if np.array_equal(counter, np.round(counter[0]) + np.arange(len(counter))) and np.ptp(
+            counter
+        ):
+            work.warn(
+                f"Column {shown(names[column])} only counts the rows, yet it is a feature. "
+                "Make it the id with --id, or leave it out with --exclude."
+            )
