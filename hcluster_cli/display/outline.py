@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hcluster_cli.dendrogram.cutting import Cut
-from hcluster_cli.dendrogram.order import layout
+from hcluster_cli.dendrogram.order import layout, node_sizes
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.display.words import counted
 
@@ -108,7 +108,7 @@ class _Folding:
         n = tree.leaves
         self.tree = tree
         self.order, self.start, _ = layout(tree)
-        self.size = np.concatenate([np.ones(n, tree.size.dtype), tree.size])
+        self.size = node_sizes(tree)
         # The merge that joins each place in leaf order to the place before it.
         self.merge_at = np.zeros(n, np.int64)
         self.merge_at[self.start[tree.right]] = np.arange(n, 2 * n - 1)

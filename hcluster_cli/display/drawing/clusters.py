@@ -26,13 +26,15 @@ def draw_cluster_bar(sheet: Sheet, bar: Box, labels: np.ndarray) -> None:
     """Each run of one cluster carries its number if it is tall enough."""
     colours = rgba_of(labels)
     colours[labels == MIXED] = 1
-    sheet.image(bar, colours[:, None])
+    axes = sheet.image(bar, colours[:, None]).axes
     pitch = bar.height / len(labels)
     starts = np.flatnonzero(np.diff(labels, prepend=labels[0] + 1))
     for start, length in zip(starts, np.diff(starts, append=len(labels)), strict=True):
         number = str(labels[start])
         size = min(size_to_fit(length * pitch), size_to_fit(1.6 * bar.width / len(number)))
         if labels[start] > 0 and size >= 5.5:
+            # Neighbours may share a colour, so a gap parts them.
+            axes.axhline(start - 0.5, color="white", linewidth=0.8)
             dark = colours[start, :3] @ (0.3, 0.59, 0.11) < 0.55
             sheet.write(
                 bar.left + bar.width / 2,
