@@ -22,8 +22,11 @@ def read_newick(data: bytes, name: str) -> tuple[Dendrogram, np.ndarray]:
     scanned = scan(data)
     if scanned.unclosed or scanned.stop < len(data):
         raise DataError(f"{_place(data, scanned.stop, name)}: {_syntax_fault(data, scanned)}.")
-    tree = _dendrogram(scanned.children, _branch_lengths(data, scanned, name))
-    if not np.isfinite(tree.height).all():
+    if len(scanned.children) == 1 and not scanned.labels[0]:
+        raise DataError(f"{name} holds no tree.")
+    lengths = _branch_lengths(data, scanned, name)
+    tree = _dendrogram(scanned.children, lengths)
+    if not (np.isfinite(lengths).all() and np.isfinite(tree.height).all()):
         raise DataError(f"{name}: the branch lengths are too large to add up.")
     if any(scanned.labels) or b"''" in data:
         return tree, np.array(scanned.labels, object)

@@ -116,7 +116,7 @@ class Targets:
         """Check `path` and reserve it. None and `-` are standard output."""
         path = "-" if path is None else path
         if not path:
-            raise UsageError("the name of an output file is empty")
+            raise UsageError("The name of an output file is empty.")
         with _reporting(path):
             target = _target_for(path)
         self._claim(target)
@@ -131,9 +131,9 @@ class Targets:
         place = os.path.realpath(target.path) if inherited is None else inherited
         identity = _file_identity(place) or place
         if identity in self._inputs:
-            raise UsageError(f"{target.name} is also the input; write to another file")
+            raise UsageError(f"{target.name} is also the input. Write to another file.")
         if identity in self._taken and place != os.devnull:
-            raise UsageError(f"two outputs would go to {target.name}; give each its own file")
+            raise UsageError(f"Two outputs would go to {target.name}. Give each its own file.")
         self._taken.add(identity)
 
 
@@ -188,6 +188,6 @@ def _reporting(name: str) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except FileNotFoundError:
-        raise DataError(f"cannot write {name}: its folder does not exist") from None
+        raise DataError(f"Cannot write {name}: its folder does not exist.") from None
     except OSError as error:
-        raise DataError(f"cannot write {name}: {error.strerror}") from None
+        raise DataError(f"Cannot write {name}: {error.strerror}.") from None
