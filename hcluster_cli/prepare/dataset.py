@@ -19,7 +19,7 @@ from hcluster_cli.geometry.work import Work
 from hcluster_cli.prepare.options import InputOptions
 from hcluster_cli.prepare.reader import Reader, Rows, describe_row, open_reader
 from hcluster_cli.prepare.scaling import Scaling, drop_incomplete, fit_scaling, nothing_kept_error
-from hcluster_cli.prepare.suspicions import refuse_matrix, warn_of_counters
+from hcluster_cli.prepare.suspicions import refuse_matrix, refuse_totals_column, warn_of_counters
 
 
 class _Contents(NamedTuple):
@@ -91,6 +91,8 @@ def load(sources: list[Source], options: InputOptions, work: Work) -> Dataset:
     # A triangle of distances has missing cells, which are not what is wrong with it.
     if not options.points and not categorical.any():
         refuse_matrix(values, reader.name)
+    if not options.points and options.transpose:
+        refuse_totals_column(names, reader.name)
     if contents.missing_error:
         raise contents.missing_error
     if options.transpose:

@@ -56,7 +56,7 @@ class Reader:
     def read(self, table: Table, piece: Piece) -> Rows:
         grid = table.grid(piece)
         numbers = table.numbers(grid, self.numeric)
-        if piece.is_last and not self.options.points and not self.options.transpose:
+        if piece.is_last and not self.options.points:
             refuse_totals(grid, numbers, table.source.name)
         categories = grid.strings(self.textual)
         categories[np.frompyfunc(MISSING_CATEGORY.__contains__, 1, 1)(categories).astype(bool)] = (

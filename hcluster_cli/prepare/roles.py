@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.formats.table.cells import shown
+from hcluster_cli.formats.table.cells import has_fraction, shown
 from hcluster_cli.formats.table.table import list_names
 from hcluster_cli.prepare.options import InputOptions
 from hcluster_cli.prepare.survey import Kind, Survey
@@ -88,10 +89,11 @@ def _choose_id(survey: Survey, options: InputOptions, named: list[int]) -> tuple
 
 def _says_id(survey: Survey, column: int) -> bool:
     name = survey.names[column].strip()
+    if survey.kinds[column] is Kind.EMPTY and not survey.first_row[column]:
+        return False
     if not name:
-        is_first = all(kind is Kind.EMPTY for kind in survey.kinds[:column])
-        return is_first and survey.kinds[column] is not Kind.EMPTY
-    if name == "NO" and column in survey.fractional:  # Nitric oxide.
+        return all(kind is Kind.EMPTY for kind in islice(survey.kinds, column))
+    if name == "NO" and has_fraction(survey.first_row[column]):  # Nitric oxide.
         return False
     return bool(_ID_NAME.fullmatch(name))
 

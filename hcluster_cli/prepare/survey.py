@@ -10,7 +10,7 @@ import numpy as np
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.table import pieces
-from hcluster_cli.formats.table.cells import has_fraction, is_missing, is_number, mostly_numbers
+from hcluster_cli.formats.table.cells import is_missing, is_number, mostly_numbers
 from hcluster_cli.formats.table.grid import Grid
 from hcluster_cli.formats.table.table import Table
 
@@ -31,8 +31,7 @@ class Survey:
     names: list[str]
     """As in the header, or made up from the positions if there is none."""
     kinds: list[Kind]
-    fractional: set[int]
-    """The columns that start with a number that is not whole."""
+    first_row: list[str]
 
 
 def survey_columns(tables: list[Table]) -> Survey:
@@ -44,9 +43,7 @@ def survey_columns(tables: list[Table]) -> Survey:
     _settle_empty_columns(kinds, tables)
     header = tables[0].layout.header or [f"column_{column + 1}" for column in range(width)]
     first_row = grids[0].rows(0, 1).strings(np.arange(width))[0]
-    return Survey(
-        list(header), kinds, {i for i, cell in enumerate(first_row) if has_fraction(cell)}
-    )
+    return Survey(list(header), kinds, first_row.tolist())
 
 
 def _first_rows(tables: list[Table]) -> list[Grid]:

@@ -37,6 +37,15 @@ def refuse_totals(grid: Grid, values: np.ndarray, file_name: str) -> None:
         raise _totals_error(file_name, grid.lines[-1], "the sum of the rows above")
 
 
+def refuse_totals_column(names: list[str], file_name: str) -> None:
+    """For a table whose columns are the points."""
+    if _TOTAL.fullmatch(names[-1]):
+        raise DataError(
+            f"{file_name}, column {shown(names[-1])}: this looks like totals, not a point. "
+            "Leave it out with --exclude, or give --points to cluster it too."
+        )
+
+
 def _is_mean(row: np.ndarray, above: np.ndarray) -> bool:
     return not ((row < np.fmin.reduce(above)) | (row > np.fmax.reduce(above))).any()
 
@@ -51,8 +60,8 @@ def _ends_in_sums(values: np.ndarray) -> bool:
 
 def _totals_error(file_name: str, line: int, sign: str) -> DataError:
     return DataError(
-        f"{file_name}, line {line}: this looks like a row of totals ({sign}), not a point. "
-        "Remove it, or give --points to cluster it too."
+        f"{file_name}, line {line}: this looks like a row of totals ({sign}), not data. "
+        "Remove it, or give --points to keep it."
     )
 
 

@@ -33,7 +33,16 @@ _AMOUNT = re.compile(
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUP_MARKS}]*[0-9])?\.?{_EXPONENT}|(?i:inf(?:inity)?))"
     rf"(?P<trailing_sign>-)?(?:\s?{_CURRENCY}|\s?(?P<unit>{_UNIT}))?(?(bracket)\))"
 )
+_CURRENCY_SIGN = re.compile(_CURRENCY)
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_SPREADSHEET_ERRORS = frozenset(["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"])
 _PLAIN = re.compile(rf"-?[0-9]+(?:\.[0-9]+)?{_EXPONENT}")
+
+
+def _match_amount(cell: str) -> re.Match[str] | None:
+    return _AMOUNT.fullmatch(
+        cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
+    )
 
 
 def is_missing(cell: str) -> bool:
@@ -42,7 +51,7 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether it was meant as one, even if `read_number` refuses it, as it does `<5` and `12%`."""
-    return bool(_PLAIN.fullmatch(cell) or decimal_marks(cell))
+    return bool(_PLAIN.fullmatch(cell) or decimal_marks(cell) or cell in _SPREADSHEET_ERRORS)
 
 
 def is_word(cell: str) -> bool:
@@ -60,7 +69,7 @@ def has_fraction(cell: str) -> bool:
 
 def decimal_marks(cell: str) -> str:
     """The decimal marks under which the cell is a number."""
-    amount = _AMOUNT.fullmatch(cell.strip())
+    amount = _match_amount(cell)
     if not amount:
         return ""
     digits = amount["digits"]
@@ -74,9 +83,11 @@ def is_ambiguous(cell: str, mark: str) -> bool:
 
 def read_number(cell: str, decimal: str | None) -> float:
     """NaN if missing. A ValueError's text completes a sentence that starts with the cell."""
+    if decimal != "," and _PLAIN.fullmatch(cell) and math.isfinite(value := float(cell)):
+        return value
     if is_missing(cell):
         return math.nan
-    amount = _AMOUNT.fullmatch(cell.strip())
+    amount = _match_amount(cell)
     marks = decimal_marks(cell)
     if not amount or not marks or amount["bound"]:
         raise ValueError("is not a number. Mend the cell")
@@ -91,6 +102,10 @@ def read_number(cell: str, decimal: str | None) -> float:
         raise ValueError("is infinite, or too large for a float. Mend the cell")
     signs = amount.group("bracket", "sign", "late_sign", "trailing_sign")
     return -value if any(sign and sign != "+" for sign in signs) else value
+
+
+def currency(cell: str) -> str:
+    return "".join(_CURRENCY_SIGN.findall(cell))
 
 
 def ambiguity(cell: str, mark: str) -> str:

@@ -112,28 +112,40 @@ def _is_header(sample: Sample, top: int) -> bool | None:
     corner = sample.used[0]
     blank_corner = corner < len(row) and not row[corner]
     if blank_corner or any(map(is_word, cells)):
-        return None if _is_damaged_data(row, below, corner) else True
+        return None if _is_damaged_data(sample, row, below) else True
     if not sample.numeric:
-        recurs = any(a == b for other in below for a, b in zip(row, other, strict=False) if a)
-        return False if recurs else None
+        return _is_text_header(row, below)
     return _is_numbered_header(
         cells, [cell for other in below for cell in sample.over_numbers(other)]
     )
 
 
-def _is_damaged_data(row: list[str], below: list[list[str]], corner: int) -> bool:
-    """Measurements with one gap or stray word, rather than names."""
-    others = [
-        column
-        for column, cell in enumerate(row)
-        if not is_number(cell) and (cell or column == corner)
-    ]
-    measured = [
-        column
-        for column in others
-        if any(has_fraction(other[column]) for other in below if column < len(other))
-    ]
-    return len(measured) == 1 and len(others) <= 2 and any(map(has_fraction, row))
+def _is_text_header(row: list[str], below: list[list[str]]) -> bool | None:
+    """With no numbers to go by: a category comes again below, and a column's name does not."""
+    columns = [set(column) for column in zip(*below, strict=True)]
+    if any(cell and cell in column for cell, column in zip(row, columns, strict=False)):
+        return False
+    repeating = sum(len(column) < len(below) for column in columns if column != {""})
+    return True if repeating >= 2 else None
+
+
+def _is_damaged_data(sample: Sample, row: list[str], below: list[list[str]]) -> bool:
+    """Whether the row is like those below but for one gap or stray word among measurements."""
+    columns = [column for column in sample.numeric if column < len(row)]
+    odd = [column for column in columns if not is_number(row[column])]
+    if len(odd) != 1 or not any(has_fraction(other[odd[0]]) for other in below):
+        return False
+    columns.remove(odd[0])
+    numbers = [row[column] for column in columns]
+    if any(map(has_fraction, numbers)):
+        return True
+    is_numbering = numbers[:1] == ["0"] or numbers[:2] == ["1", "2"]
+    alike = (any(_same_shape(row[column], other[column]) for other in below) for column in columns)
+    return bool(numbers) and not is_numbering and all(alike)
+
+
+def _same_shape(number: str, other: str) -> bool:
+    return len(number) == len(other) and not has_fraction(other)
 
 
 def _is_numbered_header(headings: list[str], below: list[str]) -> bool | None:

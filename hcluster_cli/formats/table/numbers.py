@@ -83,12 +83,16 @@ def _plain_numbers(text: np.ndarray, decimal: str | None) -> np.ndarray | None:
 
 def _cell_by_cell(grid: Grid, columns: Columns, decimal: str | None) -> np.ndarray:
     strings = grid.strings(columns)
-    known: dict[str, float] = {}
+    values = []
+    currencies: dict[int, str] = {}
     for position, cell in enumerate(strings.flat):
-        if cell not in known:
-            try:
-                known[cell] = cells.read_number(cell, decimal)
-            except ValueError as error:
-                row, column = divmod(position, len(columns))
-                raise CellError(grid.lines[row], columns[column], cell, str(error)) from None
-    return np.array([known[cell] for cell in strings.flat]).reshape(strings.shape)
+        row, index = divmod(position, len(columns))
+        try:
+            values.append(cells.read_number(cell, decimal))
+            if (sign := cells.currency(cell)) and currencies.setdefault(index, sign) != sign:
+                raise ValueError(
+                    f"is not in {currencies[index]}, as the cells above are. Convert it"
+                )
+        except ValueError as error:
+            raise CellError(grid.lines[row], int(columns[index]), cell, str(error)) from None
+    return np.array(values).reshape(strings.shape)

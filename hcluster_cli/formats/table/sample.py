@@ -79,7 +79,7 @@ def best_sample(data: bytes, first_line: int) -> Sample:
     if "\t" in present and BLANKS not in present:
         present.append(BLANKS)
     samples = [take_sample(data, delimiter, first_line) for delimiter in present]
-    tables = [sample for sample in samples if sample.width > 1]
+    tables = [sample for sample in samples if sample.width > 1 or is_triangle(sample)]
     best = max(tables, key=_merit) if len(tables) > 1 else next(iter(tables), None)
     if best and not (best.delimiter == "," and len(best.rows[0]) == 1):
         return best

@@ -1,0 +1,70 @@
+import bz2
+import gzip
+import io
+import lzma
+import os
+import tarfile
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from hcluster_cli.errors import DataError
+from hcluster_cli.formats.source import open_source, read_text
+
+TEXT = b"x,y\n1,2\n3,4\n"
+
+
+def zipped(data, names=("t.csv",)):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in names:
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def tarred(data):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        member = tarfile.TarInfo("t.csv")
+        member.size = len(data)
+        archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped, tarred])
+def test_compression_is_known_by_content(read, pack):
+    assert read(pack(TEXT)).points.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (gzip.compress(TEXT * 1000)[:-9], "cut short"),
+        (zipped(TEXT, ["[Content_Types].xml", "xl/workbook.xml"]), "workbook"),
+        (zipped(TEXT, ["a.csv", "b.csv"]), "2 files"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel workbook"),
+        (b"PAR1\x15\x04", "Parquet"),
+        (bytes(range(128)), "binary"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_text_is_named(read, data, message):
+    with pytest.raises(DataError, match=message):
+        read(data)
+
+
+@pytest.mark.parametrize(("name", "message"), [("absent", "No such file"), (".", "directory")])
+def test_unreadable_paths(tmp_path, name, message):
+    with pytest.raises(DataError, match=message), open_source(str(tmp_path / name)):
+        pass
+
+
+def test_a_pipe_reads_twice_and_leaves_nothing(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_bytes, args=[b"\xef\xbb\xbf" + TEXT]).start()
+    with open_source(str(pipe)) as source:
+        assert read_text(source, "utf-8") == read_text(source, "utf-8") == TEXT.decode()
+    assert not Path(source.path).exists()
