@@ -8,6 +8,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -84,17 +85,20 @@ def _row_type(id_type: str) -> np.dtype:
 
 
 def _rows_quickly(table: MergeTable, id_type: str) -> np.ndarray:
-    return np.loadtxt(
-        table.lines(),
-        _row_type(id_type),
-        comments=None,
-        delimiter=table.delimiter,
-        skiprows=1,
-        usecols=table.positions,
-        ndmin=1,
-        quotechar='"',
-        encoding=None,
-    )
+    with warnings.catch_warnings():
+        # Older NumPy only warns as it cuts 1.5 down to an integer.
+        warnings.simplefilter("error", DeprecationWarning)
+        return np.loadtxt(
+            table.lines(),
+            _row_type(id_type),
+            comments=None,
+            delimiter=table.delimiter,
+            skiprows=1,
+            usecols=table.positions,
+            ndmin=1,
+            quotechar='"',
+            encoding=None,
+        )
 
 
 def _rows_patiently(table: MergeTable) -> np.ndarray:

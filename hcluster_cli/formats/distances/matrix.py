@@ -1,0 +1,140 @@
+"""Reads a square or a triangle, block by block, straight into the condensed array."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hcluster_cli.errors import DataError
+from hcluster_cli.formats.distances.body import Rows
+from hcluster_cli.formats.distances.form import Matrix
+from hcluster_cli.formats.distances.shape import Shape, find_shape
+from hcluster_cli.formats.distances.values import (
+    NOISE,
+    Distances,
+    Pairs,
+    both,
+    conflict_error,
+    differ,
+    midpoint,
+    negative_error,
+    similarity_error,
+)
+from hcluster_cli.formats.table.cells import shown
+from hcluster_cli.formats.table.grid import Grid
+from hcluster_cli.geometry.memory import require_memory
+from hcluster_cli.geometry.work import Work
+
+_WAY_OUT = "List only the close pairs, and cut by single linkage at a --height."
+
+
+class _Line(NamedTuple):
+    number: int
+    continues: bool
+    values: np.ndarray
+
+
+def read_matrix(matrix: Matrix, work: Work) -> Distances | Pairs:
+    """A first pass takes only the names, so that each row has its place when it comes."""
+    _require_room(max(matrix.declared or 0, len(matrix.head[0])))
+    shape = find_shape(matrix, _first_cells(matrix, work))
+    count = len(shape.ids)
+    _require_room(count)
+    condensed = np.full(count * (count - 1) // 2, np.nan)
+    items = np.arange(count)
+    # The pair of items a < b is at offsets[a] + b.
+    offsets = items * (2 * count - items - 3) // 2 - 1
+
+    for item, line in enumerate(_unwrapped(_lines(matrix, work)), shape.first_item):
+        place = matrix.body.place(line.number)
+        row = _full_row(line.values, item, shape, place)
+        condensed[offsets[item] + item + 1 : offsets[item] + count] = row[item + 1 :]
+        mirror = offsets[:item] + item
+        condensed[mirror] = _reconciled(row[:item], condensed[mirror], shape.ids, place)
+        work.progress("Reading", item + 1, count)
+
+    tab_separated = matrix.body.delimiter == "\t"
+    if not np.isnan(condensed.max(initial=0)):
+        return Distances(shape.ids, condensed, tab_separated)
+    is_given = ~np.isnan(condensed)
+    require_memory(32 * np.count_nonzero(is_given), "A matrix with absent pairs", _WAY_OUT)
+    given = np.flatnonzero(is_given)
+    first = np.searchsorted(offsets + items + 1, given, "right") - 1
+    return Pairs(shape.ids, first, given - offsets[first], condensed[given], tab_separated)
+
+
+def _require_room(count: int) -> None:
+    require_memory(4 * count * count, f"A matrix of {count:,} items", _WAY_OUT)
+
+
+def _first_cells(matrix: Matrix, work: Work) -> list[str]:
+    cells: list[str] = []
+    for block in matrix.body.map(lambda rows: rows.texts(0).tolist(), work):
+        cells += filter(None, block) if matrix.body.wrapped else block
+        work.progress("Reading ids", len(cells), None)
+    return cells
+
+
+def _lines(matrix: Matrix, work: Work) -> Iterator[_Line]:
+    def distances(rows: Rows) -> Grid:
+        return rows.cells(matrix.named, rows.widths - matrix.named)
+
+    def parse(rows: Rows) -> Iterable[_Line]:
+        values = np.split(body.numbers(distances(rows)), np.cumsum(rows.widths - matrix.named))
+        continues = rows.texts(0) == "" if body.wrapped else np.zeros(len(rows.lines), bool)
+        return map(_Line, rows.lines.tolist(), continues.tolist(), values)
+
+    body = matrix.body.with_decimal(distances)
+    for block in body.map(parse, work):
+        yield from block
+
+
+def _unwrapped(lines: Iterator[_Line]) -> Iterator[_Line]:
+    parts: list[_Line] = []
+    for line in lines:
+        if parts and not line.continues:
+            yield _joined(parts)
+            parts = []
+        if parts or not line.continues:
+            parts.append(line)
+    if parts:
+        yield _joined(parts)
+
+
+def _joined(parts: list[_Line]) -> _Line:
+    return parts[0]._replace(values=np.concatenate([part.values for part in parts]))
+
+
+def _full_row(values: np.ndarray, item: int, shape: Shape, place: str) -> np.ndarray:
+    """The item's distances to all items, checked, with NaN where the row gives none."""
+    others, least = shape.cells(item)
+    if len(values) < least or not np.isnan(values[len(others) :]).all():
+        raise DataError(
+            f"{place}: {len(values)} distances where a matrix of {len(shape.ids)} rows has {least} "
+            "in this one. Mend the row; for a table of points, leave out --distances."
+        )
+    row = np.full(len(shape.ids), np.nan)
+    row[others[: len(values)]] = values[: len(others)]
+    if abs(own := row[item]) > NOISE:
+        if min(abs(own - 1), abs(own / 100 - 1)) <= NOISE and own + NOISE >= np.nanmax(row):
+            raise similarity_error(place, own)
+        raise DataError(
+            f"{place}: {shown(str(shape.ids[item]))} is {own:.15g} from itself, not 0. These must be "
+            "distances, not similarities or points, with as many rows as columns."
+        )
+    if (is_negative := row < -NOISE).any():
+        other = int(is_negative.argmax())
+        raise negative_error(place, both(shape.ids, item, other), row[other])
+    return np.maximum(row, 0)
+
+
+def _reconciled(here: np.ndarray, earlier: np.ndarray, ids: np.ndarray, place: str) -> np.ndarray:
+    """An item's distances to those before it, from its own row and from theirs."""
+    if np.array_equal(here, earlier):
+        return here
+    if (conflicts := differ(here, earlier)).any():
+        other = int(conflicts.argmax())
+        raise conflict_error(place, both(ids, len(here), other), here[other], earlier[other])
+    return midpoint(here, earlier)

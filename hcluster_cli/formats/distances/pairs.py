@@ -1,0 +1,132 @@
+"""Reads `a b distance` rows, in memory linear in their number."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hcluster_cli.errors import DataError
+from hcluster_cli.formats.distances.body import Body, Rows
+from hcluster_cli.formats.distances.form import PairList
+from hcluster_cli.formats.distances.values import (
+    NOISE,
+    Distances,
+    Pairs,
+    both,
+    conflict_error,
+    differ,
+    midpoint,
+    negative_error,
+    similarity_error,
+)
+from hcluster_cli.formats.table.cells import is_number
+from hcluster_cli.formats.table.grid import Grid
+from hcluster_cli.geometry.memory import require_memory
+from hcluster_cli.geometry.work import Work
+
+_SORTING_BYTES_PER_PAIR = 64
+
+
+class _Listed(NamedTuple):
+    """Rows as the file has them."""
+
+    ids: np.ndarray
+    """In order of first appearance."""
+    items: np.ndarray
+    """Two for each row."""
+    distance: np.ndarray
+    lines: np.ndarray
+
+
+def read_pairs(form: PairList, work: Work) -> Distances | Pairs:
+    listed = _read(form, work)
+    if not len(listed.ids):
+        raise DataError(f"{form.body.source.name} holds no distances.")
+    _check_values(listed, form.body)
+    keys, distance = work.call(_each_pair_once, listed, form.body)
+    count, tab_separated = len(listed.ids), form.body.delimiter == "\t"
+    if len(keys) == count * (count - 1) // 2:
+        return Distances(listed.ids, distance, tab_separated)
+    return Pairs(listed.ids, keys // count, keys % count, distance, tab_separated)
+
+
+def _read(form: PairList, work: Work) -> _Listed:
+    def parse(rows: Rows) -> _Listed:
+        distance = body.numbers(_distances(rows, form))
+        items, ids = pd.factorize(rows.texts(form.first_column, 2))
+        return _Listed(ids, items.astype(np.int32).reshape(-1, 2), distance, rows.lines)
+
+    body = form.body.with_decimal(lambda rows: _distances(rows, form))
+    blocks, pairs = [], 0
+    for block in body.map(parse, work):
+        blocks.append(block)
+        pairs += len(block.lines)
+        work.progress("Reading", pairs, None)
+        require_memory(
+            _SORTING_BYTES_PER_PAIR * pairs,
+            f"A list of over {pairs:,} pairs",
+            "Give a matrix, or only the close pairs.",
+        )
+    items, ids = pd.factorize(np.concatenate([block.ids for block in blocks]))
+    renumberings = np.split(items.astype(np.int32), np.cumsum([len(block.ids) for block in blocks]))
+    return _Listed(
+        ids,
+        np.concatenate(
+            [new[block.items] for block, new in zip(blocks, renumberings, strict=False)]
+        ),
+        np.concatenate([block.distance for block in blocks]),
+        np.concatenate([block.lines for block in blocks]),
+    )
+
+
+def _distances(rows: Rows, form: PairList) -> Grid:
+    """One more number than usual means that a delimiter has split an id or the distance."""
+    column = form.first_column + 2
+    is_wrong = rows.widths <= column
+    longer = np.flatnonzero(rows.widths > max(form.width, column + 1))
+    spare = Rows(rows.records, rows.first_cells[longer], rows.widths[longer], rows.lines[longer])
+    is_wrong[longer] = list(map(is_number, spare.texts(max(form.width, column + 1))))
+    if is_wrong.any():
+        row = is_wrong.argmax()
+        raise DataError(
+            f"{form.body.place(rows.lines[row])}: expected two ids and a distance in "
+            f"{max(form.width, column + 1)} cells, not {rows.widths[row]}. Mend or remove the row."
+        )
+    return rows.cells(column, 1)
+
+
+def _check_values(listed: _Listed, body: Body) -> None:
+    is_self = listed.items[:, 0] == listed.items[:, 1]
+    own = listed.distance[is_self]
+    for perfect in (1, 100):
+        if len(own) and np.allclose(own, perfect) and np.nanmax(listed.distance) <= own.max():
+            raise similarity_error(body.place(listed.lines[is_self.argmax()]), perfect)
+    if (is_negative := (listed.distance < -NOISE) & ~is_self).any():
+        row = is_negative.argmax()
+        pair = both(listed.ids, *listed.items[row])
+        raise negative_error(body.place(listed.lines[row]), pair, listed.distance[row])
+
+
+def _each_pair_once(listed: _Listed, body: Body) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs as `first * len(ids) + second`, which sorts as pdist does, and their distances."""
+    one, other = listed.items.T
+    keys = np.minimum(one, other).astype(np.int64) * len(listed.ids) + np.maximum(one, other)
+    rows = np.flatnonzero((one != other) & ~np.isnan(listed.distance))
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    keys, distance = keys[rows], np.maximum(listed.distance[rows], 0)
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    if len(starts) == len(keys):
+        return keys, distance
+    low, high = np.minimum.reduceat(distance, starts), np.maximum.reduceat(distance, starts)
+    if (conflicts := differ(low, high)).any():
+        repeats = rows[keys == keys[starts[conflicts.argmax()]]]
+        values = listed.distance[repeats]
+        earlier, later = repeats[sorted([values.argmin(), values.argmax()])]
+        raise conflict_error(
+            body.place(listed.lines[later]),
+            both(listed.ids, *listed.items[earlier]),
+            *listed.distance[[later, earlier]],
+        )
+    return keys[starts], midpoint(low, high)
