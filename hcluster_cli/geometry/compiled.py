@@ -9,6 +9,7 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,7 +23,8 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False, "no_cfunc_
 
 _lock = threading.Lock()
 _unregistered: list[tuple[Callable[..., Any], Callable[..., Any], dict[str, Any]]] = []
-_methods: dict[str, bool] = {}  # Name, and whether Numba knows it yet.
+_methods: dict[str, Callable[..., Any]] = {}
+_registered_methods: set[str] = set()
 _compile_listeners: list[Callable[[], None]] = []
 _started = False
 
@@ -59,10 +61,11 @@ def with_methods(named_tuple: Class) -> Class:
     """Let kernels call the methods of a named tuple and of its subclasses.
 
     A kernel is compiled once for each class that it meets, so the dispatch costs nothing.
+    Methods of one name must take the same number of arguments.
     """
     for name, member in vars(named_tuple).items():
         if inspect.isfunction(member) and not name.startswith("_"):
-            _methods.setdefault(name, False)
+            _methods.setdefault(name, member)
     return named_tuple
 
 
@@ -124,19 +127,19 @@ def _register_helpers() -> None:
     from numba.extending import overload, overload_method
 
     def always(body: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *arguments: body
+        return wraps(body)(lambda *arguments: body)
 
     def by_class(name: str) -> Callable[..., Any]:
-        return lambda owner, *arguments: getattr(owner.instance_class, name, None)
+        return wraps(_methods[name])(lambda self, *_: getattr(self.instance_class, name, None))
 
     while _unregistered:
         called, body, extra = _unregistered.pop()
         overload(called, jit_options={**_OPTIONS, **extra}, strict=False)(always(body))
     inline = {**_OPTIONS, "forceinline": True}
-    for name in [name for name, known in _methods.items() if not known]:
+    for name in _methods.keys() - _registered_methods:
         register = overload_method(types.BaseNamedTuple, name, jit_options=inline, strict=False)
         register(by_class(name))
-        _methods[name] = True
+        _registered_methods.add(name)
 
 
 def _start() -> None:
