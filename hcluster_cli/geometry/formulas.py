@@ -38,6 +38,14 @@ class Formula(NamedTuple):
     def finish(self, total: Any, weight: Any) -> Any:
         return total
 
+    def unfinish(self, distance: Any) -> Any:
+        """The sum that gives this distance, for the Euclidean formulas."""
+        return distance
+
+    def cost(self) -> float:
+        """About how long NumPy takes for a term, against a squared difference."""
+        return 4.0 if self.has_weight() else 2.0
+
     def is_norm(self) -> bool:
         """Whether `to_length` of this is a norm of a - b, so that boxes and balls bound it."""
         return False
@@ -50,6 +58,9 @@ class Formula(NamedTuple):
 
 
 class Manhattan(Formula):
+    def cost(self) -> float:
+        return 1.0
+
     def is_norm(self) -> bool:
         return True
 
@@ -67,6 +78,9 @@ class Minkowski(Formula):
 
     def finish(self, total: Any, weight: Any) -> Any:
         return total ** (1 / self.parameter)
+
+    def cost(self) -> float:
+        return 6.0
 
     def is_norm(self) -> bool:
         return self.parameter >= 1
@@ -90,12 +104,18 @@ class Euclidean(Squares):
     def finish(self, total: Any, weight: Any) -> Any:
         return np.sqrt(total)
 
+    def unfinish(self, distance: Any) -> Any:
+        return distance * distance
+
 
 class Arc(Squares):
     """The angle between points of the unit sphere."""
 
     def finish(self, total: Any, weight: Any) -> Any:
         return 2 * np.arcsin(np.minimum(np.sqrt(total) / 2, 1.0))
+
+    def unfinish(self, distance: Any) -> Any:
+        return (2 * np.sin(distance / 2)) ** 2 if distance < np.pi else np.inf
 
 
 class Canberra(Formula):
@@ -168,6 +188,9 @@ class Lookup(Formula):
         condensed, rows, factor = self.parameter
         low, high = np.int64(np.minimum(a, b)), np.int64(np.maximum(a, b))
         return condensed[row_offset(low, rows) + high] * ((low != high) * factor)
+
+    def cost(self) -> float:
+        return 20.0
 
 
 @inlined

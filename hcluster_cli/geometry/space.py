@@ -100,6 +100,24 @@ def distance_block(
     return out
 
 
+def pair_distances(
+    formula: Formula, points: np.ndarray, rows: np.ndarray, targets: np.ndarray, others: np.ndarray
+) -> np.ndarray:
+    """The formula from each of `points[rows]` to its partner in `targets[others]`."""
+    out = np.empty((len(rows), 1))
+    for part in cached_slices(len(rows), points.shape[1]):
+        first = np.ascontiguousarray(points.take(rows[part], axis=0).T)
+        second = np.ascontiguousarray(targets.take(others[part], axis=0).T)
+        sweep(formula, first, second[..., None], 0, out[part])
+    return out[:, 0]
+
+
+def cached_slices(rows: int, width: int) -> list[slice]:
+    """Runs of rows that are small enough for NumPy's temporaries to stay in the cache."""
+    step = max(_CACHED_TERMS // width, 2)
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
 def square_matrix(formula: Formula, points: np.ndarray, work: Work) -> np.ndarray:
     """The formula between all pairs, by NumPy."""
     columns = points.T.copy()

@@ -1,0 +1,185 @@
+"""Complete and average linkage in few columns, without a matrix.
+
+Under a norm, neither gap is less than the distance of the centres. So the kd-tree finds the few
+clusters that could be nearest, and only their points are compared.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from hcluster_cli.algorithms.agnes.moments import Centres, centres_at, pool_centres, total_between
+from hcluster_cli.algorithms.agnes.triangle import row_of
+from hcluster_cli.algorithms.merging.members import (
+    Members,
+    append_members,
+    list_members,
+    members_of_groups,
+)
+from hcluster_cli.algorithms.merging.slots import Slots, take
+from hcluster_cli.geometry.compiled import Kernel, jitable, with_methods
+from hcluster_cli.geometry.farthest import Scratch, farthest_pair, scratch_for
+from hcluster_cli.geometry.formulas import Formula, sweep
+from hcluster_cli.geometry.space import Space, tile_size
+from hcluster_cli.geometry.vectors import dot, plus_times, take_columns, update
+from hcluster_cli.geometry.work import Work
+
+
+class _Room(NamedTuple):
+    """For the points of two clusters."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+    scratch: Scratch
+
+
+@with_methods
+class MeanOfPairs(NamedTuple):
+    """A `spatial.Model` for average linkage."""
+
+    formula: Formula
+    ordering: Formula
+    is_euclidean: bool
+    points: np.ndarray
+    weights: np.ndarray
+    centres: Centres
+    members: Members
+    room: _Room
+
+    def extents(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.centres.centre, self.centres.centre, self.centres.spread
+
+    def lower_bound(self, total: float, size: float, other_size: float, spreads: float) -> float:
+        return self.formula.finish(total, 0.0) if total < np.inf else total
+
+    def measure(self, slots: Slots, slot: int, other: int, limit: float, width: int) -> float:
+        if other == slot or not slots.size[other]:
+            return np.inf
+        total = total_between(self.formula, self.centres, slot, other, width)
+        spreads = self.centres.spread[slot] + self.centres.spread[other]
+        bound = self.lower_bound(total, 0.0, 0.0, spreads)
+        if bound > limit or self.members.length[slot] + self.members.length[other] == 2:
+            return bound
+        return self.compare_points(slots, min(slot, other), max(slot, other), limit)
+
+    def compare_points(self, slots: Slots, one: int, other: int, limit: float) -> float:
+        return _summed_distances(self, one, other) / (slots.size[one] * slots.size[other])
+
+    def absorb(self, slots: Slots, kept: int, gone: int, width: int) -> None:
+        share = slots.size[gone] / (slots.size[kept] + slots.size[gone])
+        pool_centres(self.centres, kept, gone, share, width)
+        append_members(self.members, kept, gone)
+
+    def _reordered(self, order: np.ndarray) -> MeanOfPairs:
+        centres, members = take(self.centres, order), self.members.reordered(order)
+        return self._replace(centres=centres, members=members)
+
+    def _for_thread(self) -> MeanOfPairs:
+        return self._replace(room=_room_for(self.points))
+
+
+class FarthestOfPairs(MeanOfPairs):
+    """For complete linkage."""
+
+    def lower_bound(self, total: float, size: float, other_size: float, spreads: float) -> float:
+        # The greatest square is at least the mean square.
+        least = total + spreads if self.is_euclidean else total
+        return self.formula.finish(least, 0.0) if total < np.inf else total
+
+    def compare_points(self, slots: Slots, one: int, other: int, limit: float) -> float:
+        return _joint_diameter(self, one, other, limit)
+
+
+def pointwise_model(kind: type[MeanOfPairs], space: Space, weights: np.ndarray) -> MeanOfPairs:
+    members = members_of_groups(np.arange(space.rows), np.arange(space.rows + 1))
+    formulas = space.formula, space.ordering, space.is_euclidean
+    room = _room_for(space.points)
+    return kind(*formulas, space.points, weights * 1.0, centres_at(space.points), members, room)
+
+
+def _room_for(points: np.ndarray) -> _Room:
+    count, width = points.shape
+    rows, columns = np.empty(count, np.int64), np.empty((width, count))
+    return _Room(rows, columns, np.empty(count), scratch_for(count, width))
+
+
+@jitable
+def _joint_diameter(model: MeanOfPairs, one: int, other: int, limit: float) -> float:
+    """Neither cluster is wider than their gap, so the gap is the diameter of their union."""
+    members, room = model.members, model.room
+    count = list_members(members, other, room.rows, list_members(members, one, room.rows, 0))
+    take_columns(model.points, room.rows[:count], room.columns)
+    enough = model.formula.unfinish(limit) * (1 + 1e-12) if model.is_euclidean else limit
+    widest = farthest_pair(model.ordering, room.columns, 0, count, room.scratch, enough)[0]
+    return model.formula.finish(widest, 0.0) if model.is_euclidean else widest
+
+
+@jitable
+def _summed_distances(model: MeanOfPairs, one: int, other: int) -> float:
+    members, room = model.members, model.room
+    if members.length[one] > members.length[other]:
+        one, other = other, one
+    count = list_members(members, other, room.rows, 0)
+    take_columns(model.points, room.rows[:count], room.columns)
+    for i in range(count):
+        room.weights[i] = model.weights[room.rows[i]]
+    total, distances = 0.0, room.scratch.values[:count]
+    for i in range(list_members(members, one, room.rows, 0)):
+        sweep(model.formula, model.points[room.rows[i]], room.columns, 0, distances)
+        total += model.weights[room.rows[i]] * dot(distances, room.weights)
+    return total
+
+
+def mean_gaps(model: MeanOfPairs, size: np.ndarray, work: Work) -> np.ndarray:
+    """The triangle of average linkage between all the model's clusters, in one pass."""
+    edges = np.append(0, np.cumsum(model.members.length))
+    rows = np.empty(edges[-1], np.int64)
+    _list_all.compiled(model.members, rows)
+    groups = _Groups(model.points[rows].T.copy(), model.weights[rows], edges, size)
+    gaps = np.zeros(len(size) * (len(size) - 1) // 2)
+    fill = partial(_fill_means.compiled, model.formula, groups, gaps)
+    tile = tile_size(len(groups.columns))
+    stage = "Measuring distances"
+    work.spans(lambda low, high: fill(np.empty((2, tile)), low, high), len(size), 8, stage)
+    return gaps
+
+
+class _Groups(NamedTuple):
+    columns: np.ndarray
+    weights: np.ndarray
+    edges: np.ndarray
+    size: np.ndarray
+
+
+@Kernel
+def _list_all(members: Members, rows: np.ndarray) -> None:
+    start = 0
+    for slot in range(len(members.first)):
+        start = list_members(members, slot, rows, start)
+
+
+@Kernel
+def _fill_means(
+    formula: Formula, groups: _Groups, gaps: np.ndarray, buffers: np.ndarray, low: int, high: int
+) -> None:
+    columns, weights, edges, size = groups
+    for group in range(low, high):
+        row, other = gaps[row_of(len(size), group, group + 1)], group + 1
+        for start in range(edges[group + 1], edges[-1], buffers.shape[1]):
+            stop = min(start + buffers.shape[1], edges[-1])
+            distances, totals = buffers[0, : stop - start], buffers[1, : stop - start]
+            for i in range(len(totals)):
+                totals[i] = 0.0
+            for point in range(edges[group], edges[group + 1]):
+                sweep(formula, columns[:, point], columns, start, distances)
+                update(plus_times, totals, distances, weights[point])
+            first = start
+            while first < stop:
+                last = min(edges[other + 1], stop)
+                part = dot(totals[first - start : last - start], weights[first:last])
+                row[other - group - 1] += part / (size[group] * size[other])
+                first, other = last, other + (last == edges[other + 1])

@@ -1,0 +1,1 @@
+"""Merging the closest clusters, whatever "closest" means. AGNES and CURE share it."""

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+from scipy.cluster.hierarchy import linkage as scipy_linkage
+from scipy.spatial.distance import pdist
+
+from hcluster_cli.algorithms import agnes as module
+from hcluster_cli.algorithms.agnes import agnes, single_of_pairs
+from hcluster_cli.algorithms.agnes.plan import Algorithm
+from hcluster_cli.algorithms.merging import drivers
+from hcluster_cli.algorithms.merging.spatial import SpatialClusters
+from hcluster_cli.dendrogram.build import Links
+from hcluster_cli.geometry.metrics import given_distances, measure
+from hcluster_cli.geometry.work import Work
+from tests.algorithms.support import (
+    WORK,
+    as_matrix,
+    assert_each_merge_was_closest,
+    blobs,
+    members,
+    tied_sets,
+)
+
+MATRICES = [Algorithm.SQUARE, Algorithm.TRIANGLE]
+MOMENTS = [Algorithm.SQUARE, Algorithm.TREE, Algorithm.PRODUCTS]
+ALGORITHMS = {
+    "single": [Algorithm.SIEVE, Algorithm.TREE],
+    "complete": [*MATRICES, Algorithm.TREE],
+    "average": [*MATRICES, Algorithm.TREE],
+    "weighted": MATRICES,
+    "centroid": MOMENTS,
+    "median": MOMENTS,
+    "ward": MOMENTS,
+}
+EVERY_WAY = [(name, way) for name, ways in ALGORITHMS.items() for way in ways]
+
+
+@pytest.fixture(autouse=True)
+def late_hand_over(monkeypatch):
+    monkeypatch.setattr(module, "CLUSTERS_FOR_ONE_PASS", 12)
+
+
+def cluster(points, linkage, algorithm=None, metric="euclidean", work=WORK):
+    return agnes(measure(points, metric, 3), linkage, work, algorithm=algorithm)
+
+
+@pytest.mark.parametrize(("linkage", "algorithm"), EVERY_WAY)
+@pytest.mark.parametrize(("rows", "width"), [(2, 2), (3, 2), (700, 2), (300, 7)])
+def test_each_algorithm_builds_scipys_tree(linkage, algorithm, rows, width):
+    points = blobs(rows, width, seed=rows)
+    found = as_matrix(cluster(points, linkage, algorithm))
+    np.testing.assert_allclose(found, scipy_linkage(points, linkage), rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("linkage", "metric", "algorithm"),
+    [
+        ("average", "cosine", Algorithm.PRODUCTS),
+        ("average", "sqeuclidean", Algorithm.TREE),
+        ("average", "cityblock", Algorithm.TREE),
+        ("complete", "chebyshev", Algorithm.TREE),
+        ("complete", "braycurtis", Algorithm.TRIANGLE),
+        ("single", "minkowski", Algorithm.TREE),
+        ("single", "canberra", Algorithm.SIEVE),
+        ("single", "canberra", Algorithm.COMPILED_SIEVE),
+    ],
+)
+def test_other_metrics_on_the_fast_paths(linkage, metric, algorithm):
+    points = np.abs(blobs(1400, 7))
+    distances = pdist(points, metric, **({"p": 3} if metric == "minkowski" else {}))
+    found = cluster(points, linkage, algorithm, metric)
+    np.testing.assert_allclose(found.height, scipy_linkage(distances, linkage)[:, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize("linkage", ALGORITHMS)
+@pytest.mark.parametrize("name", tied_sets())
+def test_ties_are_broken_validly_and_always_alike(linkage, name):
+    points = tied_sets()[name]
+    first = cluster(points, linkage)
+    assert_each_merge_was_closest(points, first, linkage)
+    twins = np.count_nonzero(first.height == 0)
+    for seed, algorithm in enumerate(ALGORITHMS[linkage]):
+        order = np.random.default_rng(seed).permutation(len(points))
+        tree = cluster(points[order], linkage, algorithm, work=Work(seed + 1))
+        np.testing.assert_allclose(tree.height, first.height, rtol=1e-10)
+        assert members(tree, order)[twins:] == members(first)[twins:]
+
+
+@pytest.mark.parametrize(
+    ("linkage", "algorithm"),
+    [("ward", Algorithm.TREE), ("ward", Algorithm.PRODUCTS), ("average", Algorithm.TRIANGLE)],
+)
+def test_rounds_and_the_heap_can_take_turns(linkage, algorithm, monkeypatch):
+    monkeypatch.setattr(drivers, "_SEARCHES_A_MERGE", 0)
+    for kind in (SpatialClusters, module.WideClusters):
+        monkeypatch.setattr(kind, "patience", 0)
+    points = blobs(500, 2)
+    found = as_matrix(cluster(points, linkage, algorithm))
+    np.testing.assert_allclose(found, scipy_linkage(points, linkage), rtol=1e-10)
+
+
+@pytest.mark.parametrize(("linkage", "algorithm"), EVERY_WAY)
+@pytest.mark.parametrize(("factor", "offset"), [(1e300, 0), (1e-300, 0), (1, 2.0**40)])
+def test_any_magnitude_and_offset(linkage, algorithm, factor, offset):
+    points = np.round(blobs(60, 2) * 4096) / 4096
+    found = cluster(points * factor + offset, linkage, algorithm).height
+    np.testing.assert_allclose(found / factor, scipy_linkage(points, linkage)[:, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize("linkage", ["single", "ward", "centroid"])
+def test_products_resolve_tight_clusters_far_apart(linkage):
+    points = blobs(400, 20) * 1e-6 + np.repeat(blobs(4, 20) * 100, 100, axis=0)
+    algorithm = Algorithm.SIEVE if linkage == "single" else Algorithm.PRODUCTS
+    found = as_matrix(cluster(points, linkage, algorithm))
+    np.testing.assert_allclose(found, scipy_linkage(points, linkage), rtol=1e-9)
+
+
+@pytest.mark.parametrize("linkage", ALGORITHMS)
+def test_given_distances(linkage):
+    distances = pdist(blobs(150, 3))
+    sieves = [Algorithm.SIEVE, Algorithm.COMPILED_SIEVE]
+    for algorithm in sieves if linkage == "single" else MATRICES:
+        tree = agnes(given_distances(distances, 150), linkage, WORK, algorithm=algorithm)
+        np.testing.assert_allclose(as_matrix(tree), scipy_linkage(distances, linkage), rtol=1e-9)
+
+
+def test_weights_count_as_repeated_rows():
+    points, weights = blobs(40, 2), np.random.default_rng(0).integers(1, 5, 40)
+    tree = agnes(measure(points, "euclidean"), "ward", WORK, weights=weights)
+    expected = scipy_linkage(np.repeat(points, weights, axis=0), "ward")[-39:, 2]
+    np.testing.assert_allclose(tree.height, expected)
+
+
+def test_absent_pairs_stay_unlinked():
+    pairs = Links(np.array([0, 0, 1, 3]), np.array([1, 2, 2, 4]), np.array([1.0, 5, 2, 3]))
+    assert single_of_pairs(6, pairs).height.tolist() == [1, 2, 3, np.inf, np.inf]
