@@ -22,6 +22,9 @@ class Links(NamedTuple):
         return Links(*(column[order] for column in self))
 
 
+NO_LINKS = Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+
 def concatenate(parts: list[Links]) -> Links:
     return Links(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,30 +30,33 @@ class Cut(NamedTuple):
         return int(self.labels.max())
 
 
-def cut_at_count(tree: Dendrogram, count: int, min_size: int = 1) -> Cut:
-    """Undo the last merges until `count` clusters have at least `min_size` leaves."""
-    merges = merges_for_count(tree, count, min_size)
-    below = tree.height[:merges].max(initial=0.0)
-    above = tree.height[merges] if merges < len(tree.height) else below
-    made = np.arange(len(tree.height)) < merges
-    return _cut(tree, made, min_size, float(below / 2 + above / 2))
+def cuts_at_counts(tree: Dendrogram, counts: Sequence[int], min_size: int = 1) -> list[Cut]:
+    """For each count, undo the last merges until so many clusters have `min_size` leaves."""
+    stops = merges_for_counts(tree, counts, min_size)
+    heights = []
+    for merges in stops:
+        below = tree.height[:merges].max(initial=0.0)
+        above = tree.height[merges] if merges < len(tree.height) else below
+        heights.append(float(below / 2 + above / 2))
+    return _cuts(tree, np.arange(1, tree.leaves), stops, heights, min_size)
 
 
-def cut_at_height(tree: Dendrogram, height: float, min_size: int = 1) -> Cut:
-    """Keep each subtree whose merges are all at most `height`."""
-    return _cut(tree, subtree_heights(tree) <= height * (1 + ROUNDING), min_size, height)
+def cuts_at_heights(tree: Dendrogram, heights: Sequence[float], min_size: int = 1) -> list[Cut]:
+    """For each height, keep the subtrees whose merges are all at most that high."""
+    limits = [height * (1 + ROUNDING) for height in heights]
+    return _cuts(tree, subtree_heights(tree), limits, heights, min_size)
 
 
-def merges_for_count(tree: Dendrogram, count: int, min_size: int = 1) -> int:
+def merges_for_counts(tree: Dendrogram, counts: Sequence[int], min_size: int = 1) -> list[int]:
     if min_size == 1:
-        return tree.leaves - count
+        return [tree.leaves - count for count in counts]
     reached = counts_reached(tree, min_size)
-    if count > reached.max():
+    if max(counts) > reached.max():
         raise DataError(
-            f"no cut gives {count} clusters of at least {min_size} rows; the most is "
+            f"no cut gives {max(counts)} clusters of at least {min_size} rows; the most is "
             f"{reached.max()}. Lower -k or --min-size."
         )
-    return int(np.flatnonzero(reached == count)[-1])
+    return [len(reached) - 1 - int(np.argmax(reached[::-1] == count)) for count in counts]
 
 
 def counts_reached(tree: Dendrogram, min_size: int) -> np.ndarray:
@@ -70,21 +74,48 @@ def tied_height(tree: Dendrogram, merges: int) -> float | None:
     return float(last) if abs(following - last) <= ROUNDING * last else None
 
 
-def _cut(tree: Dendrogram, made: np.ndarray, min_size: int, height: float) -> Cut:
-    """`made` marks the merges that stand; the children of one that stands stand too."""
+def _cuts(
+    tree: Dendrogram,
+    levels: np.ndarray,
+    limits: Sequence[float],
+    heights: Sequence[float],
+    min_size: int,
+) -> list[Cut]:
+    """A merge stands if its level is within the limit, and no child's level is above its parent's.
+
+    The cuts are nested, so only the finest looks at the whole tree. The others join its subtrees.
+    """
     leaves, parent = tree.leaves, parents(tree)
-    is_root = ~np.concatenate([np.zeros(leaves, bool), made])[parent]
-    is_root[-1] = True
-    is_root[leaves:] &= made
-    roots = np.flatnonzero(is_root)
-    parent[roots] = roots
-    top = np.where(made, parent[leaves:] - leaves, np.arange(leaves - 1))
-    while not np.array_equal(higher := top[top], top):
-        top = higher
-    group = np.zeros(len(parent), np.int64)
-    group[roots] = np.arange(1, len(roots) + 1) * (node_sizes(tree)[roots] >= min_size)
-    group[leaves:] = group[leaves:][top]
-    return Cut("cluster", by_first_appearance(group[parent[:leaves]]), roots, height)
+    level = np.concatenate([np.full(leaves, -np.inf), levels])
+    tops = _highest_standing(parent, level <= min(limits), leaves)
+    nodes = np.flatnonzero(tops == np.arange(len(tops)))
+    place = np.zeros(len(tops), np.int32)
+    place[nodes] = np.arange(len(nodes))
+    subtree = place.take(tops[:leaves])
+    first_leaf = np.full(len(nodes), leaves)
+    np.minimum.at(first_leaf, subtree, np.arange(leaves))
+    as_met = np.argsort(first_leaf)[: np.count_nonzero(first_leaf < leaves)]
+    is_large = node_sizes(tree)[nodes] >= min_size
+    cuts = []
+    for limit, height in zip(limits, heights, strict=True):
+        top = _highest_standing(place[parent[nodes]], level[nodes] <= limit, 0)[as_met]
+        number = np.zeros(len(nodes), np.int32)
+        number[as_met] = by_first_appearance((top + 1) * is_large[top])
+        roots = nodes[np.flatnonzero(np.bincount(top))]
+        cuts.append(Cut("cluster", number.take(subtree), roots, height))
+    return cuts
+
+
+def _highest_standing(parent: np.ndarray, stands: np.ndarray, childless: int) -> np.ndarray:
+    """For each node, its highest ancestor that stands, or itself. The first nodes are leaves."""
+    top = np.where(stands.take(parent), parent, np.arange(len(parent)))
+    climbing = np.arange(childless, len(top))
+    while len(climbing):
+        above = top.take(climbing)
+        top[climbing] = higher = top.take(above)
+        climbing = climbing[higher != above]
+    top[:childless] = top.take(top[:childless])
+    return top
 
 
 class Numbering:

@@ -51,7 +51,7 @@ def loop_form_of(array_form: Callable[..., Any]) -> Callable[[Function], Functio
     """Where a kernel calls the NumPy function `array_form`, compile this loop instead."""
 
     def register(loop_form: Function) -> Function:
-        _unregistered.append((array_form, loop_form, {"forceinline": True}))
+        _unregistered.append((array_form, loop_form, {}))
         return loop_form
 
     return register

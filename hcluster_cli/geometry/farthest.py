@@ -14,7 +14,7 @@ from hcluster_cli.geometry.vectors import largest
 # Among this few points, comparing all pairs is quicker than ruling some out.
 _FEW = 12
 _LARGEST_CHUNK = 512
-_WIDEST_BOXED = 12
+WIDEST_BOXED = 12
 
 Pair = tuple[float, int, int]
 """A distance, and the positions of its two points."""
@@ -73,7 +73,7 @@ def shortlist(
     values = scratch.values[: stop - start]
     best = (0.0, start, start)
     for _ in range(3):
-        _sweep_from(formula, columns[:, best[2]], columns, start, values)
+        sweep(formula, columns[:, best[2]], columns, start, values)
         far = largest(values)
         if values[far] <= best[0]:
             break
@@ -86,7 +86,7 @@ def shortlist(
         middle = scratch.columns[:, 0]
         for axis in range(len(columns)):
             middle[axis] = (columns[axis, best[1]] + columns[axis, best[2]]) / 2
-        _sweep_from(formula, middle, columns, start, values)
+        sweep(formula, middle, columns, start, values)
         radius = formula.to_length(values[largest(values)])
         least = formula.from_length(max(formula.to_length(best[0]) * (1 - 1e-12) - radius, 0.0))
     count = 0
@@ -107,7 +107,7 @@ def search_shortlist(
     """Improve on `best`, with one of `parts` shares of the pairs. Writes only `scratch.values`."""
     columns, boxes, size = scratch.columns, scratch.boxes, _chunk_size(count)
     chunks = (count + size - 1) // size
-    boxed = formula.is_norm() and len(columns) <= _WIDEST_BOXED
+    boxed = formula.is_norm() and len(columns) <= WIDEST_BOXED
     for one in range(part, chunks, parts):
         for other in range(one, chunks):
             if boxed and _reach(formula, boxes[one, 0], boxes[one, 1], boxes[other]) <= best[0]:
@@ -116,20 +116,12 @@ def search_shortlist(
             for i in range(one * size, min((one + 1) * size, count)):
                 if boxed and _reach(formula, columns[:, i], columns[:, i], boxes[other]) <= best[0]:
                     continue
-                _sweep_from(formula, columns[:, i], columns, other * size, values)
+                sweep(formula, columns[:, i], columns, other * size, values)
                 far = largest(values)
                 if values[far] > best[0]:
                     ends = scratch.positions[i], scratch.positions[other * size + far]
                     best = (values[far], ends[0], ends[1])
     return best
-
-
-@jitable
-def _sweep_from(
-    formula: Formula, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray
-) -> None:
-    """One copy of the sweep compiles faster than one for each call."""
-    sweep(formula, point, columns, start, out)
 
 
 @inlined

@@ -50,6 +50,10 @@ class Formula(NamedTuple):
         """Whether `to_length` of this is a norm of a - b, so that boxes and balls bound it."""
         return False
 
+    def slope(self, differences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """For a norm, its gradient at each column of `differences`."""
+        return np.sign(differences)
+
     def to_length(self, distance: Any) -> Any:
         return distance
 
@@ -69,6 +73,10 @@ class Chebyshev(Manhattan):
     def takes_max(self) -> bool:
         return True
 
+    def slope(self, differences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        greatest = np.abs(differences).argmax(axis=0)
+        return np.sign(differences) * (np.arange(len(differences))[:, None] == greatest)
+
 
 class Minkowski(Formula):
     """The parameter is p."""
@@ -84,6 +92,9 @@ class Minkowski(Formula):
 
     def is_norm(self) -> bool:
         return self.parameter >= 1
+
+    def slope(self, differences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        return np.sign(differences) * (np.abs(differences) / lengths) ** (self.parameter - 1)
 
 
 class Squares(Manhattan):
@@ -106,6 +117,9 @@ class Euclidean(Squares):
 
     def unfinish(self, distance: Any) -> Any:
         return distance * distance
+
+    def slope(self, differences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        return differences / lengths
 
 
 class Arc(Squares):

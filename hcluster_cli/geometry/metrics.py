@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -238,3 +239,25 @@ def _require_shared_columns(missing: np.ndarray) -> None:
                 f"{{}} and {{}} have no column in common, so their distance is undefined. {mend}",
                 *sorted((int(rows[block[apart[0, 0]]]), int(rows[apart[0, 1]]))),
             )
+
+
+class Conditioned(NamedTuple):
+    """Points moved and scaled, exactly, so that their means and squares lose nothing."""
+
+    points: np.ndarray
+    offset: np.ndarray
+    exponent: int
+
+    def restored(self, points: np.ndarray) -> np.ndarray:
+        return np.ldexp(points, self.exponent) + self.offset
+
+
+def conditioned(points: np.ndarray) -> Conditioned:
+    # Numbers within a factor of two of each other subtract exactly.
+    columns = np.ascontiguousarray(points.T)
+    low, high = columns.min(axis=1), columns.max(axis=1)
+    offset = np.where((low > 0) & (high / 2 <= low), low, 0.0)
+    offset = np.where((high < 0) & (low / 2 >= high), high, offset)
+    moved = points - offset if offset.any() else points
+    exponent = range_exponent(moved)
+    return Conditioned(np.ldexp(moved, -exponent) if exponent else moved, offset, exponent)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hcluster_cli.geometry.formulas import Squares
+from hcluster_cli.geometry.metrics import range_exponent
 from hcluster_cli.geometry.products import least_of_each, sketch_of
 from hcluster_cli.geometry.space import pair_distances
 from hcluster_cli.geometry.work import Work
@@ -51,3 +52,10 @@ def _exact(
     points: np.ndarray, targets: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
     return pair_distances(Squares(), points, rows, targets, columns)
+
+
+def nearest_at_any_scale(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Each point's nearest target, for coordinates whose squares may not fit a float."""
+    if exponent := range_exponent(np.concatenate([targets, points])):
+        points, targets = np.ldexp(points, -exponent), np.ldexp(targets, -exponent)
+    return nearest_targets(points, targets).target

@@ -76,8 +76,40 @@ def sort_rows(points: np.ndarray) -> SortedRows:
     return SortedRows(*sort_by(np.fmin(column, np.inf) for column in points.T))
 
 
-def group_rows(labels: np.ndarray, groups: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """The rows sorted by label, and edges such that label g has `rows[edges[g]:edges[g + 1]]`."""
+class Groups(NamedTuple):
+    """Group g has `rows[edges[g]:edges[g + 1]]`."""
+
+    rows: np.ndarray
+    edges: np.ndarray
+
+    @property
+    def total(self) -> int:
+        return len(self.edges) - 1
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The group of each of `rows`."""
+        return np.repeat(np.arange(self.total), np.diff(self.edges))
+
+    def without(self, is_dropped: np.ndarray) -> Groups:
+        lengths = np.diff(self.edges)[~is_dropped]
+        return Groups(self.rows[~is_dropped[self.labels]], np.append(0, np.cumsum(lengths)))
+
+
+def group_rows(labels: np.ndarray, groups: int = 0) -> Groups:
+    """Within a group, rows keep their order."""
     count = len(labels)
     rows = np.sort(labels.astype(np.int64) * count + np.arange(count)) % max(count, 1)
-    return rows, np.append(0, np.cumsum(np.bincount(labels, minlength=groups)))
+    return Groups(rows, np.append(0, np.cumsum(np.bincount(labels, minlength=groups))))
+
+
+def sums_by_label(values: np.ndarray, labels: np.ndarray, groups: int) -> np.ndarray:
+    """The sum of each group's rows."""
+    width = values.shape[1]
+    if width <= 4:
+        return np.column_stack([np.bincount(labels, column, groups) for column in values.T])
+    sums = np.zeros(groups * width)
+    for part in np.array_split(np.arange(len(labels)), values.size // max(len(sums), 1 << 20) + 1):
+        cells = labels[part, None].astype(np.int64) * width + np.arange(width)
+        sums += np.bincount(cells.reshape(-1), values[part].reshape(-1), len(sums))
+    return sums.reshape(groups, width)

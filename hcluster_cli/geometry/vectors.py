@@ -51,6 +51,11 @@ def lesser(a: Any, b: Any, _: float) -> Any:
 
 
 @inlined
+def greater(a: Any, b: Any, _: float) -> Any:
+    return np.maximum(a, b)
+
+
+@inlined
 def second(_: Any, b: Any, __: float) -> Any:
     return b
 

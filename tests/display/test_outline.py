@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import leaves_list, to_tree
 
-from hcluster_cli.dendrogram.cutting import cut_at_count
 from hcluster_cli.display.outline import fold, tip_cluster
+from tests.cuts import cut_at_count
 from tests.display.trees import blobs, chain, tree_of
 
 

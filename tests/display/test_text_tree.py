@@ -5,9 +5,9 @@ import pytest
 from rich.cells import cell_len
 from rich.text import Text
 
-from hcluster_cli.dendrogram.cutting import cut_at_count, cut_at_height
 from hcluster_cli.display.text_tree import text_dendrogram
 from hcluster_cli.display.words import shortened
+from tests.cuts import cut_at_count, cut_at_height
 from tests.display.trees import blobs, chain, numbers, tree_of
 
 AWKWARD_IDS = np.array(

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from hcluster_cli.dendrogram.cutting import cut_at_count
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.display.picture import Picture
+from tests.cuts import cut_at_count
 
 
 def tree_of(points, method="average"):

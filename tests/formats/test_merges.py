@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
 
-from hcluster_cli.dendrogram.cutting import cut_at_count
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.merges import merges_bytes
 from hcluster_cli.geometry.work import Work
+from tests.cuts import cut_at_count
 from tests.formats.support import AWKWARD_IDS, chain, linkage_of, load_tree, texts, tree_of
 
 # Users keep such files: every later release must read this text.

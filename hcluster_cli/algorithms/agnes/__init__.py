@@ -24,7 +24,7 @@ from hcluster_cli.algorithms.merging.clusters import Clusters
 from hcluster_cli.algorithms.merging.drivers import Merger
 from hcluster_cli.algorithms.merging.slots import Log, new_slots, rank
 from hcluster_cli.algorithms.merging.spatial import SpatialClusters
-from hcluster_cli.dendrogram.build import Links, from_distinct_links, from_links
+from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links, from_links
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.geometry.crowding import crowding
 from hcluster_cli.geometry.formulas import Lookup, Squares
@@ -50,7 +50,7 @@ def agnes(
     rows = sort_rows(space.points)
     space = space.take(rows.distinct)
     if space.rows == 1:
-        return from_distinct_links(rows, Links(*np.empty((2, 0), np.int64), np.empty(0)))
+        return from_distinct_links(rows, NO_LINKS)
     algorithm = algorithm or _choose(space, linkage, overwrite, work)
     if linkage == "single":
         links = _single(space, algorithm, work)

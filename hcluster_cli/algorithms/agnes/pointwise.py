@@ -16,6 +16,7 @@ from hcluster_cli.algorithms.agnes.triangle import row_of
 from hcluster_cli.algorithms.merging.members import (
     Members,
     append_members,
+    groups_of,
     list_members,
     members_of_groups,
 )
@@ -95,7 +96,7 @@ class FarthestOfPairs(MeanOfPairs):
 
 
 def pointwise_model(kind: type[MeanOfPairs], space: Space, weights: np.ndarray) -> MeanOfPairs:
-    members = members_of_groups(np.arange(space.rows), np.arange(space.rows + 1))
+    members = members_of_groups(np.arange(space.rows), np.arange(space.rows + 1), space.rows)
     formulas = space.formula, space.ordering, space.is_euclidean
     room = _room_for(space.points)
     return kind(*formulas, space.points, weights * 1.0, centres_at(space.points), members, room)
@@ -136,9 +137,7 @@ def _summed_distances(model: MeanOfPairs, one: int, other: int) -> float:
 
 def mean_gaps(model: MeanOfPairs, size: np.ndarray, work: Work) -> np.ndarray:
     """The triangle of average linkage between all the model's clusters, in one pass."""
-    edges = np.append(0, np.cumsum(model.members.length))
-    rows = np.empty(edges[-1], np.int64)
-    _list_all.compiled(model.members, rows)
+    rows, edges = groups_of(model.members)
     groups = _Groups(model.points[rows].T.copy(), model.weights[rows], edges, size)
     gaps = np.zeros(len(size) * (len(size) - 1) // 2)
     fill = partial(_fill_means.compiled, model.formula, groups, gaps)
@@ -153,13 +152,6 @@ class _Groups(NamedTuple):
     weights: np.ndarray
     edges: np.ndarray
     size: np.ndarray
-
-
-@Kernel
-def _list_all(members: Members, rows: np.ndarray) -> None:
-    start = 0
-    for slot in range(len(members.first)):
-        start = list_members(members, slot, rows, start)
 
 
 @Kernel

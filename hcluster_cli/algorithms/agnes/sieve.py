@@ -11,7 +11,7 @@ import numpy as np
 
 from hcluster_cli.algorithms.agnes.spanning import edge_key, in_order, spanning_forest
 from hcluster_cli.algorithms.merging.slots import scrambled
-from hcluster_cli.dendrogram.build import Links, concatenate, from_links
+from hcluster_cli.dendrogram.build import NO_LINKS, Links, concatenate, from_links
 from hcluster_cli.dendrogram.order import layout
 from hcluster_cli.geometry.formulas import Squares
 from hcluster_cli.geometry.nearest import nearest_targets
@@ -28,7 +28,7 @@ def sieve(space: Space, compiled: bool, work: Work) -> Links:
     """The minimum spanning tree's edges, in order, with lengths by `space.ordering`."""
     space = Space(space.points, space.ordering)
     if space.rows == 1:
-        return Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        return NO_LINKS
     is_sampled = np.zeros(space.rows, bool)
     is_sampled[np.argsort(scrambled(np.arange(space.rows)))[: space.rows // _GROWTH + 1]] = True
     sample, rest = np.flatnonzero(is_sampled), np.flatnonzero(~is_sampled)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.geometry.compiled import inlined
+from hcluster_cli.geometry.compiled import Kernel, inlined
+from hcluster_cli.geometry.sorting import Groups
 
 
 class Members(NamedTuple):
@@ -21,9 +22,9 @@ class Members(NamedTuple):
         return Members(self.first[order], self.last[order], self.length[order], self.following)
 
 
-def members_of_groups(rows: np.ndarray, edges: np.ndarray) -> Members:
+def members_of_groups(rows: np.ndarray, edges: np.ndarray, points: int) -> Members:
     """Slot g holds `rows[edges[g]:edges[g + 1]]`."""
-    following = np.zeros(len(rows), np.int64)
+    following = np.zeros(points, np.int64)
     following[rows[:-1]] = rows[1:]
     return Members(rows[edges[:-1]], rows[edges[1:] - 1], np.diff(edges), following)
 
@@ -43,3 +44,17 @@ def list_members(members: Members, slot: int, out: np.ndarray, start: int) -> in
         out[i] = point
         point = following[point]
     return stop
+
+
+def groups_of(members: Members) -> Groups:
+    edges = np.append(0, np.cumsum(members.length))
+    rows = np.empty(edges[-1], np.int64)
+    _list_all.for_steps(len(rows))(members, rows)
+    return Groups(rows, edges)
+
+
+@Kernel
+def _list_all(members: Members, rows: np.ndarray) -> None:
+    start = 0
+    for slot in range(len(members.first)):
+        start = list_members(members, slot, rows, start)

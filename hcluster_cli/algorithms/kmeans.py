@@ -1,0 +1,75 @@
+"""Lloyd's k-means from a given partition, until no point moves."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hcluster_cli.dendrogram.cutting import by_first_appearance
+from hcluster_cli.geometry.metrics import conditioned
+from hcluster_cli.geometry.nearest import nearest_targets
+from hcluster_cli.geometry.sorting import sort_rows, sums_by_label
+from hcluster_cli.geometry.work import Work
+
+# Only rounding can make a point move back and forth for ever.
+_MOST_ROUNDS = 20_000
+
+
+def refined(points: np.ndarray, labels: np.ndarray, on_sphere: bool, work: Work) -> np.ndarray:
+    """New labels from 1, whatever the order of the rows. Cluster 0 takes no part."""
+    rows = np.flatnonzero(labels)
+    moved = np.zeros_like(labels)
+    if len(rows):
+        rows = rows[sort_rows(points[rows]).order]
+        start = by_first_appearance(labels[rows]) - 1
+        moved[rows] = kmeans(points[rows], np.ones(len(rows)), start, on_sphere, work)[0] + 1
+    return by_first_appearance(moved)
+
+
+def kmeans(
+    points: np.ndarray, weights: np.ndarray, labels: np.ndarray, on_sphere: bool, work: Work
+) -> tuple[np.ndarray, np.ndarray]:
+    """Labels from 0, and the centres. On a sphere, centres are kept at length 1.
+
+    A point is looked at again only when the centres have moved by as much as its nearest was
+    nearer than its next (Hamerly 2010).
+    """
+    frame = conditioned(points)
+    points, labels, count = points if on_sphere else frame.points, labels.copy(), labels.max() + 1
+    weighted = np.column_stack([points * weights[:, None], weights])
+    totals = sums_by_label(weighted, labels, count)
+    centres = _centres(totals, on_sphere)
+    travelled, due = np.zeros(count), np.full(len(points), -np.inf)
+    for _ in range(_MOST_ROUNDS):
+        rows = np.flatnonzero(due <= travelled.take(labels))
+        found = nearest_targets(points.take(rows, axis=0), centres, work)
+        lead = np.sqrt(found.runner_up) * (1 - 1e-9) - np.sqrt(found.square)
+        due[rows] = travelled[found.target] + lead
+        changes = np.flatnonzero(found.target != labels[rows])
+        movers, targets = rows[changes], found.target[changes]
+        staying = _last_members(totals[:, -1], weights[movers], labels[movers])
+        due[movers[staying]] = -np.inf
+        movers, targets = movers[~staying], targets[~staying]
+        if not len(movers):
+            break
+        moving = weighted[movers]
+        totals += sums_by_label(moving, targets, count)
+        totals -= sums_by_label(moving, labels[movers], count)
+        labels[movers], before, centres = targets, centres, _centres(totals, on_sphere)
+        steps = np.linalg.norm(centres - before, axis=1)
+        travelled += steps + steps.max()
+        work.progress("Refining", 0, None)
+    return labels, centres if on_sphere else frame.restored(centres)
+
+
+def _last_members(size: np.ndarray, weights: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """Of the movers, one from each cluster that all its members would leave: k stays k."""
+    staying = np.zeros(len(sources), bool)
+    deserted = np.flatnonzero((np.bincount(sources, weights, len(size)) == size)[sources])
+    staying[deserted[np.unique(sources[deserted], return_index=True)[1]]] = True
+    return staying
+
+
+def _centres(totals: np.ndarray, on_sphere: bool) -> np.ndarray:
+    sums = totals[:, :-1]
+    divisor = np.linalg.norm(sums, axis=1) if on_sphere else totals[:, -1]
+    return sums / np.where(divisor > 0, divisor, 1)[:, None]

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+
+from hcluster_cli.algorithms import diana as module
+from hcluster_cli.algorithms.diana import diana, division
+from hcluster_cli.dendrogram.cutting import cuts_at_counts
+from hcluster_cli.geometry.metrics import given_distances, measure
+from hcluster_cli.geometry.work import Work
+from tests.algorithms.support import WORK, blobs, members, naive_diana, tied_sets
+
+SPLITS = ["farthest-pair", "splinter"]
+
+
+def assert_equals_naive(tree, distances, split):
+    expected = naive_diana(squareform(distances), split)
+    assert dict(zip(members(tree), tree.height, strict=True)) == pytest.approx(expected)
+    assert np.all(np.diff(tree.height) >= 0)
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize(("rows", "width"), [(2, 1), (3, 2), (1100, 2), (300, 15)])
+def test_equals_the_definition(split, compiled, rows, width):
+    points = blobs(rows, width, seed=rows)
+    tree = diana(measure(points, "euclidean"), split, WORK, compiled=compiled)
+    assert_equals_naive(tree, pdist(points), split)
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("metric", ["cityblock", "cosine", "canberra", "braycurtis", "given"])
+def test_other_metrics(split, metric):
+    points = np.abs(blobs(120, 3))
+    distances = pdist(points, "euclidean" if metric == "given" else metric)
+    space = given_distances(distances, 120) if metric == "given" else measure(points, metric)
+    assert_equals_naive(diana(space, split, WORK), distances, split)
+
+
+def test_pruning_finds_the_farthest_pair_on_a_circle(monkeypatch):
+    monkeypatch.setattr(module, "_FEWEST_ROWS_FOR_TREE", 0)
+    monkeypatch.setattr(division, "_TERMS_A_TASK", 100_000)
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 1500)
+    points = np.column_stack([np.cos(angles), np.sin(angles)])
+    tree = diana(measure(points, "euclidean"), "farthest-pair", WORK, compiled=True)
+    assert_equals_naive(tree, pdist(points), "farthest-pair")
+
+
+def test_a_far_outlier_does_not_blur_the_inherited_sums():
+    points = np.vstack([blobs(80, 2), [[1e17, 0]]])
+    assert_equals_naive(
+        diana(measure(points, "euclidean"), "splinter", WORK), pdist(points), "splinter"
+    )
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("name", tied_sets())
+def test_neither_order_nor_threads_nor_stopping_early_changes_a_cut(split, compiled, name):
+    points = tied_sets()[name]
+    whole = diana(measure(points, "euclidean"), split, Work(1), compiled=compiled)
+    order = np.random.default_rng(0).permutation(len(points))
+    for count in (1, 2, 5, 11):
+        early = diana(measure(points[order], "euclidean"), split, Work(3), count, compiled)
+        assert early.height[-count:].tolist() == whole.height[-count:].tolist()
+        labels = [cuts_at_counts(tree, [count])[0].labels for tree in (whole, early)]
+        assert len(set(zip(labels[0][order], labels[1], strict=True))) == count
