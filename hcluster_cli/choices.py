@@ -21,7 +21,11 @@ METRICS = (
     "haversine",
     "gower",
 )
+SPHERE_METRICS = ("cosine", "correlation", "spearman", "haversine")
 STREAMING_METRICS = ("euclidean", "cosine", "haversine")
 SCALINGS = ("none", "zscore", "minmax", "mad")
 MISSING_RULES = ("error", "drop", "mean", "pairwise")
 SAMPLINGS = ("random", "farthest")
+FORMATS = ("assignments", "merges", "newick", "dendrogram", "clusters", "scores")
+PICTURE_KINDS = ("png", "svg", "pdf")
+NEWICK_SUFFIXES = (".nwk", ".newick", ".tre")

@@ -15,14 +15,16 @@ _MOST_ROUNDS = 20_000
 
 
 def refined(points: np.ndarray, labels: np.ndarray, on_sphere: bool, work: Work) -> np.ndarray:
-    """New labels from 1, whatever the order of the rows. Cluster 0 takes no part."""
+    """Each row's new cluster, whatever the order of the rows. Cluster 0 takes no part."""
     rows = np.flatnonzero(labels)
     moved = np.zeros_like(labels)
     if len(rows):
         rows = rows[sort_rows(points[rows]).order]
         start = by_first_appearance(labels[rows]) - 1
-        moved[rows] = kmeans(points[rows], np.ones(len(rows)), start, on_sphere, work)[0] + 1
-    return by_first_appearance(moved)
+        name = np.empty(start.max() + 1, labels.dtype)
+        name[start] = labels[rows]
+        moved[rows] = name[kmeans(points[rows], np.ones(len(rows)), start, on_sphere, work)[0]]
+    return moved
 
 
 def kmeans(

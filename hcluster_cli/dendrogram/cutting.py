@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.dendrogram.order import node_sizes, parents, subtree_heights
+from hcluster_cli.dendrogram.order import layout, node_sizes, parents, subtree_heights
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.errors import DataError
 
 # Heights that differ by less than this share are equal but for rounding.
 ROUNDING = 1e-11
@@ -30,38 +29,50 @@ class Cut(NamedTuple):
         return int(self.labels.max())
 
 
-def cuts_at_counts(tree: Dendrogram, counts: Sequence[int], min_size: int = 1) -> list[Cut]:
-    """For each count, undo the last merges until so many clusters have `min_size` leaves."""
-    stops = merges_for_counts(tree, counts, min_size)
+def cuts_at_counts(
+    tree: Dendrogram, counts: Sequence[int], is_large: np.ndarray | None = None
+) -> list[Cut]:
+    """For each count, undo the last merges until so many clusters are large enough.
+
+    `is_large` says which nodes are; by default all. No count may exceed `most_clusters`.
+    """
+    stops = [tree.leaves - count for count in counts]
+    if is_large is not None:
+        reached = _counts_reached(tree, is_large)[::-1]
+        stops = [tree.leaves - 1 - int(np.argmax(reached == count)) for count in counts]
     heights = []
     for merges in stops:
         below = tree.height[:merges].max(initial=0.0)
         above = tree.height[merges] if merges < len(tree.height) else below
         heights.append(float(below / 2 + above / 2))
-    return _cuts(tree, np.arange(1, tree.leaves), stops, heights, min_size)
+    return _cuts(tree, np.arange(1, tree.leaves), stops, heights, is_large)
 
 
-def cuts_at_heights(tree: Dendrogram, heights: Sequence[float], min_size: int = 1) -> list[Cut]:
+def cuts_at_heights(
+    tree: Dendrogram, heights: Sequence[float], is_large: np.ndarray | None = None
+) -> list[Cut]:
     """For each height, keep the subtrees whose merges are all at most that high."""
     limits = [height * (1 + ROUNDING) for height in heights]
-    return _cuts(tree, subtree_heights(tree), limits, heights, min_size)
+    return _cuts(tree, subtree_heights(tree), limits, heights, is_large)
 
 
-def merges_for_counts(tree: Dendrogram, counts: Sequence[int], min_size: int = 1) -> list[int]:
-    if min_size == 1:
-        return [tree.leaves - count for count in counts]
-    reached = counts_reached(tree, min_size)
-    if max(counts) > reached.max():
-        raise DataError(
-            f"no cut gives {max(counts)} clusters of at least {min_size} rows; the most is "
-            f"{reached.max()}. Lower -k or --min-size."
-        )
-    return [len(reached) - 1 - int(np.argmax(reached[::-1] == count)) for count in counts]
+def large_nodes(tree: Dendrogram, min_size: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """Which nodes hold at least `min_size` rows, if each leaf stands for its weight in rows."""
+    sizes = node_sizes(tree)
+    if weights is None:
+        return sizes >= min_size
+    order, start, _ = layout(tree)
+    before = np.append(0, np.cumsum(weights[order]))
+    return before[start + sizes] - before[start] >= min_size - 1e-6
 
 
-def counts_reached(tree: Dendrogram, min_size: int) -> np.ndarray:
-    """After 0, 1, 2... merges, how many clusters have at least `min_size` leaves."""
-    large = (node_sizes(tree) >= min_size).astype(np.int64)
+def most_clusters(tree: Dendrogram, is_large: np.ndarray | None) -> int:
+    return tree.leaves if is_large is None else int(_counts_reached(tree, is_large).max())
+
+
+def _counts_reached(tree: Dendrogram, is_large: np.ndarray) -> np.ndarray:
+    """After 0, 1, 2... merges, how many clusters are large."""
+    large = is_large.astype(np.int64)
     change = large[tree.leaves :] - large[tree.left] - large[tree.right]
     return np.cumsum(np.append(large[: tree.leaves].sum(), change))
 
@@ -79,7 +90,7 @@ def _cuts(
     levels: np.ndarray,
     limits: Sequence[float],
     heights: Sequence[float],
-    min_size: int,
+    is_large: np.ndarray | None,
 ) -> list[Cut]:
     """A merge stands if its level is within the limit, and no child's level is above its parent's.
 
@@ -95,12 +106,12 @@ def _cuts(
     first_leaf = np.full(len(nodes), leaves)
     np.minimum.at(first_leaf, subtree, np.arange(leaves))
     as_met = np.argsort(first_leaf)[: np.count_nonzero(first_leaf < leaves)]
-    is_large = node_sizes(tree)[nodes] >= min_size
+    counts = np.ones(len(nodes), bool) if is_large is None else is_large[nodes]
     cuts = []
     for limit, height in zip(limits, heights, strict=True):
         top = _highest_standing(place[parent[nodes]], level[nodes] <= limit, 0)[as_met]
         number = np.zeros(len(nodes), np.int32)
-        number[as_met] = by_first_appearance((top + 1) * is_large[top])
+        number[as_met] = by_first_appearance((top + 1) * counts[top])
         roots = nodes[np.flatnonzero(np.bincount(top))]
         cuts.append(Cut("cluster", number.take(subtree), roots, height))
     return cuts
@@ -133,6 +144,19 @@ class Numbering:
             self.number[new[np.argsort(first[new])]] = np.arange(len(new)) + self.number.max() + 1
         return self.number[groups]
 
+    def completed(self) -> np.ndarray:
+        """Each group's number. Those that never appeared come last."""
+        return self(np.arange(len(self.number)))
+
 
 def by_first_appearance(groups: np.ndarray) -> np.ndarray:
     return Numbering(int(groups.max(initial=0)))(groups)
+
+
+def root_labels(tree: Dendrogram, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
+    """For each leaf, which of the cut's roots it is under; and for each root, its cluster."""
+    order, start, _ = layout(tree)
+    by_start = np.argsort(start[cut.roots])
+    under = np.empty(tree.leaves, np.int64)
+    under[order] = np.repeat(by_start, node_sizes(tree)[cut.roots[by_start]])
+    return under, cut.labels[order[start[cut.roots]]]

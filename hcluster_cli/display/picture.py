@@ -13,8 +13,6 @@ from hcluster_cli.dendrogram.tree import Dendrogram
 if TYPE_CHECKING:
     from hcluster_cli.dendrogram.cutting import Cut
 
-KINDS = ("png", "svg", "pdf")
-
 # Takes two arrays of leaves and gives the distances between them, a row for each of the first.
 LeafDistances = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -24,7 +22,8 @@ class Picture:
     """With neither `points` nor `distances`, a plot is the dendrogram alone."""
 
     title: str
-    tree: Dendrogram
+    tree: Dendrogram | None
+    """Without one, a plot is the scatter alone."""
     leaf_ids: np.ndarray
     cut: Cut | None = None
     points: np.ndarray | None = None

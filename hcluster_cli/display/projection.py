@@ -28,7 +28,7 @@ def plane_of(picture: Picture) -> Plane | None:
     if points is None:
         if picture.distances is None:
             return None
-        return classical_scaling(picture.distances, picture.tree.leaves)
+        return classical_scaling(picture.distances, len(picture.leaf_ids))
     if points.shape[1] == 1:
         return _against_row_number(points, names[0], picture.representatives)
     if points.shape[1] == 2:

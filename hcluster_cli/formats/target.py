@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -26,12 +26,16 @@ class Target:
         self.name = "standard output" if path == "-" else path
         self.suffix = Path(path.lower().removesuffix(".gz")).suffix
         self._descriptor: int | None = None
+        self.before_sharing_terminal: Callable[[], None] = lambda: None
+        """Called before a write that may show on the terminal, directly or through a pipe."""
 
     def write(self, chunks: Iterable[bytes]) -> None:
         for chunk in _gzipped(chunks) if self.path.lower().endswith(".gz") else chunks:
             with _reporting(self.name):
                 if self._descriptor is None:  # Opening a named pipe waits for its reader.
                     self._descriptor = os.open(self.path, os.O_WRONLY)
+                if not stat.S_ISREG(os.fstat(self._descriptor).st_mode):
+                    self.before_sharing_terminal()
                 unwritten = memoryview(chunk)
                 while unwritten:
                     unwritten = unwritten[os.write(self._descriptor, unwritten) :]

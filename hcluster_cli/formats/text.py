@@ -31,6 +31,19 @@ class Cells(NamedTuple):
         lengths[filled] = self.lengths
         return Cells(self.data, np.cumsum(lengths))
 
+    def take(self, rows: np.ndarray) -> Cells:
+        ends = self.ends[rows]
+        lengths = ends - np.where(rows > 0, self.ends[rows - 1], 0)
+        new_ends = np.cumsum(lengths)
+        places = np.repeat(ends - new_ends, lengths)
+        return Cells(self.data[places + np.arange(len(places))], new_ends)
+
+
+def stacked(blocks: Sequence[Cells]) -> Cells:
+    """One column of the blocks, each below the one before."""
+    lengths = np.concatenate([block.lengths for block in blocks])
+    return Cells(np.concatenate([block.data for block in blocks]), np.cumsum(lengths))
+
 
 def text_cells(texts: Sequence[str]) -> Cells:
     """`texts` as they are, with no quoting."""

@@ -210,4 +210,4 @@ def _move_forward(
             points[row, column], points[front, column] = points[front, column], points[row, column]
         order[row], order[front] = order[front], order[row]
         front += np.uint64(key <= pivot if takes_equal else key < pivot)
-    return np.int64(front)
+    return int(np.int64(front))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.source import Source
@@ -52,6 +51,12 @@ class Dataset:
 
     def unscale(self, points: np.ndarray) -> np.ndarray:
         return self._scaling.unscaled(points)
+
+    def only(self, point_rows: np.ndarray) -> Dataset:
+        kept = point_rows if self.kept is None else self.kept[point_rows]
+        values = self.values[point_rows]
+        points = values if self.points is self.values else self.points[point_rows]
+        return replace(self, kept=kept, points=points, values=values)
 
     def place(self, point_row: int) -> str:
         row = point_row if self.kept is None else int(self.kept[point_row])
@@ -153,6 +158,8 @@ def _check_memory(reader: Reader, first: Rows) -> None:
 
 
 def _with_codes(numbers: np.ndarray, categories: np.ndarray, categorical: list[bool]) -> np.ndarray:
+    import pandas as pd
+
     values = np.empty((len(numbers), len(categorical)))
     values[:, np.logical_not(categorical)] = numbers
     for column, strings in zip(np.flatnonzero(categorical), categories.T, strict=True):

@@ -85,6 +85,18 @@ class Stream:
     def paths(self) -> list[str]:
         return [table.source.path for table in self._reader.tables]
 
+    def without_tasks(self) -> Stream:
+        """For sending with each task."""
+        return replace(self, tasks=[])
+
+    def count_rows(self, enough: float = np.inf) -> int:
+        """All the rows, or any number of them above `enough`."""
+        rows, table = self.tasks[-1].first_row, self._reader.tables[self.tasks[-1].table]
+        for piece in _pieces(table, self.tasks[-1].span):
+            if (rows := rows + len(table.grid(piece))) > enough:
+                break
+        return rows
+
     def blocks(self, task: Task) -> Iterator[Block]:
         """Each has at least one row, though `--missing drop` may leave it no points."""
         table = self._reader.tables[task.table]
@@ -101,7 +113,7 @@ class Stream:
         """The same stream with missing cells filled and columns scaled."""
 
         def summarise(summary: Callable[[np.ndarray], np.ndarray]) -> Iterator[np.ndarray]:
-            for results in mapper(partial(self._summarise, summary), self.tasks):
+            for results in mapper(partial(self.without_tasks()._summarise, summary), self.tasks):
                 yield from results
 
         names = self.feature_names

@@ -148,9 +148,10 @@ def _choose_edges(forest: _Forest, shortest: np.ndarray, holder: np.ndarray) -> 
     """For each component, the point at which its shortest edge starts."""
     for point in range(len(forest.points)):
         own = forest.component[point]
-        if forest.reach[point] <= shortest[own] and forest.outsider[point] != _UNKNOWN:
-            if holder[own] == _UNKNOWN or _edge(forest, point) < _edge(forest, holder[own]):
-                holder[own] = point
+        if forest.reach[point] > shortest[own] or forest.outsider[point] == _UNKNOWN:
+            continue
+        if holder[own] == _UNKNOWN or _edge(forest, point) < _edge(forest, holder[own]):
+            holder[own] = point
 
 
 @inlined

@@ -25,7 +25,7 @@ class Linkage(NamedTuple):
         return other_size / (size + other_size)
 
     def combine(self, a: Any, b: Any, between: Any, size_a: Any, size_b: Any, size: Any) -> Any:
-        """Lance and Williams: a cluster's gap to a union, from its gaps `a` and `b` to the parts."""
+        """Lance and Williams: the gap to a union, from the gaps `a` and `b` to the parts."""
         return a * self.share(size_b, size_a) + b * self.share(size_a, size_b)
 
     def from_moments(self, square: Any, size: Any, other_size: Any, spreads: Any) -> Any:

@@ -73,7 +73,7 @@ class ProductClusters(Clusters):
         self._held = [self._held[slot] for slot in live]
         self._owner = np.searchsorted(live, self._owner)
 
-    def _square_to(self, own: np.ndarray, other: int) -> np.ndarray:
+    def _square_to(self, own: np.ndarray, other: Any) -> Any:
         apart = self.model.shrunk[own] - self.model.shrunk[other]
         return self.model.formula.term(apart, 0.0).sum(axis=1).min()
 

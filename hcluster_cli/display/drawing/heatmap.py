@@ -59,6 +59,7 @@ class Side(NamedTuple):
 
 
 def draw_heatmap(picture: Picture, column_tree: Dendrogram | None) -> Sheet:
+    assert picture.tree
     outline = fold(picture.tree, picture.cut, TIPS)
     rows = _side(outline, picture.leaf_ids, pitch=0.28)
     extent = counted(len(rows.order), picture.leaf_noun)

@@ -34,27 +34,29 @@ AXIS_ROOM = 0.9
 
 
 def draw_plot(picture: Picture) -> Sheet:
-    outline = fold(picture.tree, picture.cut, TIPS)
     plane = plane_of(picture)
     labels = picture.labels
     if labels is None and picture.cut is not None:
         labels = picture.cut.labels
 
-    size = size_to_fit(SIDE / len(outline.tips))
-    names = [_name(tip, picture) for tip in outline.tips]
+    outline = fold(picture.tree, picture.cut, TIPS) if picture.tree else None
+    size = size_to_fit(SIDE / len(outline.tips)) if outline else 0
+    names = [_name(tip, picture) for tip in outline.tips] if outline else []
     tree = Box(MARGIN + 0.1, HEADING + 0.15, 3.2 if plane else 6, SIDE)
     bar = tree._replace(left=tree.right + GAP, width=BAR_WIDTH if picture.cut else 0)
-    right = bar.right + text_width(names, size) + GAP
+    right = bar.right + text_width(names, size) + GAP if outline else 0
     scatter = Box(right + AXIS_ROOM, tree.top, SIDE, SIDE)
     right = (scatter.right if plane else right) + MARGIN
 
     sheet = Sheet(right + (0 if labels is None else LEGEND_WIDTH), tree.bottom + 0.65)
-    draw_row_tree(sheet.axes(tree), outline, to_scale=False)
-    sheet.write_beside(bar, names, size)
-    if picture.cut:
-        clusters = [MIXED if tip.cluster is None else tip.cluster for tip in outline.tips]
-        draw_cluster_bar(sheet, bar, np.array(clusters))
-    notes = _folding_notes(outline, picture.leaf_noun)
+    notes = []
+    if outline:
+        draw_row_tree(sheet.axes(tree), outline, to_scale=False)
+        sheet.write_beside(bar, names, size)
+        if picture.cut:
+            clusters = [MIXED if tip.cluster is None else tip.cluster for tip in outline.tips]
+            draw_cluster_bar(sheet, bar, np.array(clusters))
+        notes = _folding_notes(outline, picture.leaf_noun)
     if plane:
         notes += draw_scatter(sheet.axes(scatter), plane, labels, picture.representative_labels)
     if labels is not None:

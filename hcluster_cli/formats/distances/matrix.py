@@ -59,7 +59,7 @@ def read_matrix(matrix: Matrix, work: Work) -> Distances | Pairs:
     if not np.isnan(condensed.max(initial=0)):
         return Distances(shape.ids, condensed, tab_separated)
     is_given = ~np.isnan(condensed)
-    require_memory(32 * np.count_nonzero(is_given), "A matrix with absent pairs", _WAY_OUT)
+    require_memory(32 * int(is_given.sum()), "A matrix with absent pairs", _WAY_OUT)
     given = np.flatnonzero(is_given)
     first = np.searchsorted(offsets + items + 1, given, "right") - 1
     return Pairs(shape.ids, first, given - offsets[first], condensed[given], tab_separated)
@@ -121,8 +121,8 @@ def _full_row(values: np.ndarray, item: int, shape: Shape, place: str) -> np.nda
         if min(abs(own - 1), abs(own / 100 - 1)) <= NOISE and own + NOISE >= np.nanmax(row):
             raise similarity_error(place, own)
         raise DataError(
-            f"{place}: {shown(str(shape.ids[item]))} is {own:.15g} from itself, not 0. These must be "
-            "distances, not similarities or points, with as many rows as columns."
+            f"{place}: {shown(str(shape.ids[item]))} is {own:.15g} from itself, not 0. These must "
+            "be distances, not similarities or points, with as many rows as columns."
         )
     if (is_negative := row < -NOISE).any():
         other = int(is_negative.argmax())

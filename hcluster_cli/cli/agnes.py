@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from hcluster_cli import choices
+from hcluster_cli.cli import options
+from hcluster_cli.cli.launch import launch, or_standard_input
+from hcluster_cli.pipeline.request import Agnes
+
+EXAMPLES = """\b
+Examples:
+  hcluster agnes points.csv -k 3
+  hcluster agnes iris.csv --linkage ward --scale zscore -k auto --plot iris.png
+  hcluster agnes snps.tsv --distances --height 5,10
+"""
+
+
+@click.command(cls=options.Command, epilog=EXAMPLES)
+@options.files
+@options.choice("Method", "--linkage", choices.LINKAGES, "The distance between two clusters")
+@options.any_metric
+@options.cutting
+@options.output()
+@options.distances
+@options.table
+@options.running
+def agnes(files: tuple[str, ...], linkage: str, **given: Any) -> None:
+    """Keep merging the two closest clusters.
+
+    Every row starts alone. Single linkage follows chains and finds any shape; Ward finds compact
+    groups, and is the usual choice for measurements.
+
+    Single, Ward, centroid and median linkage need memory only in step with the rows, as do
+    complete and average linkage in few columns. The rest need 4 bytes times the rows squared.
+    """
+    launch(Agnes(linkage), or_standard_input(files), given)

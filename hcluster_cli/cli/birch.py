@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from hcluster_cli.cli import options
+from hcluster_cli.cli.launch import launch, or_standard_input
+from hcluster_cli.pipeline.request import Birch
+
+EXAMPLES = """\b
+Examples:
+  hcluster birch iris.csv -k 3
+  hcluster birch part-*.csv.gz -k 25 --scale zscore --scheduler local -o out.csv
+"""
+
+
+@click.command(cls=options.Command, epilog=EXAMPLES)
+@options.files
+@options.option(
+    "Method",
+    "--micro-clusters",
+    type=click.IntRange(min=1),
+    default=10_000,
+    metavar="N",
+    help="The most summaries that the rows are folded into.",
+)
+@options.streaming_metric
+@options.cutting
+@options.output()
+@options.table
+@options.scheduler
+@options.running
+def birch(files: tuple[str, ...], micro_clusters: int, scheduler: str | None, **given: Any) -> None:
+    """Find compact clusters in a file of any size.
+
+    One pass folds the rows into micro-clusters. Ward's linkage clusters those, k-means corrects
+    its early mistakes, and a second pass labels every row. It needs -k or --height, and has no
+    tree of the rows to save.
+    """
+    launch(Birch(micro_clusters, scheduler), or_standard_input(files), given)

@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from hcluster_cli.cli import options
+from hcluster_cli.cli.launch import launch, or_standard_input
+from hcluster_cli.pipeline.request import Stored
+
+EXAMPLES = """\b
+Examples:
+  hcluster cut tree.csv --height 2.5
+  hcluster cut tree.nwk -k 2..6
+  hcluster cut tree.csv -k 3 --data iris.csv --format clusters
+"""
+
+
+@click.command(cls=options.Command, epilog=EXAMPLES)
+@click.argument("stored", required=False, type=options.FILE, metavar="[TREE]")
+@options.cutting
+@options.output()
+@options.option(
+    "Input",
+    "--data",
+    type=options.FILE,
+    multiple=True,
+    metavar="FILE",
+    help="The table, joined to the leaves by id. Repeat the --scale and --metric that built "
+    "the tree. The options for input and layout describe this file.",
+)
+@options.table
+@options.any_metric
+@options.running
+def cut(stored: str | None, data: tuple[str, ...], **given: Any) -> None:
+    """Cut a saved tree again, without clustering again.
+
+    TREE is a merge table or Newick with branch lengths, from hcluster or from another program.
+    Silhouettes, medoids, means, --refine, --append and --heatmap also need the rows, as --data.
+    """
+    launch(Stored(*or_standard_input(() if stored is None else (stored,))), data, given)

@@ -1,0 +1,98 @@
+"""The option values that click has no type for."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import click
+
+MOST_CUTS = 1_000
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
+_BLANK_NAMES = ("blank", "blanks", "space", "whitespace")
+
+
+class Counts(click.ParamType):
+    name = "N"
+
+    def convert(self, value: Any, param: Any, context: Any) -> str | tuple[int, ...]:
+        if value.strip().lower() == "auto":
+            return "auto"
+        counts: list[int] = []
+        for part in value.split(","):
+            ends = re.fullmatch(r"\s*([0-9]{1,18})(?:\.\.([0-9]{1,18}))?\s*", part)
+            span = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else range(0)
+            if not span or span[0] < 1:
+                self.fail(
+                    f"{part!r}: give a whole number from 1 to the number of rows, "
+                    "a list (2,3,5), a rising range (2..6) or auto."
+                )
+            counts += span[: MOST_CUTS + 1]
+        return _distinct(self, counts)
+
+
+class Heights(click.ParamType):
+    name = "H"
+
+    def convert(self, value: Any, param: Any, context: Any) -> tuple[Decimal, ...]:
+        heights = []
+        for part in value.split(","):
+            ends, _, step_text = part.partition(":")
+            numbers = [_decimal(text) for text in (*ends.split("..", 1), step_text or "1")]
+            start, stop, step = numbers[0], numbers[-2], numbers[-1]
+            if start is None or stop is None or not step or stop < start:
+                self.fail(
+                    f"{part!r}: give a number from 0 up, a list (5,10), or a rising range with "
+                    "a step of 1 or its own (1..5, 0.5..2:0.5)."
+                )
+            steps = int(min((stop - start) / step, Decimal(MOST_CUTS)))
+            heights += [(start + step * i).normalize() for i in range(steps + 1)]
+        return _distinct(self, heights)
+
+
+class Sample(click.ParamType):
+    name = "N|P%|all"
+
+    def convert(self, value: Any, param: Any, context: Any) -> int | Decimal:
+        text = "100%" if value.strip().lower() == "all" else value.strip()
+        if re.fullmatch("[0-9]{1,18}", text) and int(text):
+            return int(text)
+        percent = _decimal(text[:-1]) if text.endswith("%") else None
+        if not percent or percent > 100:
+            self.fail(f"{value!r}: give a number of rows, a share such as 10%, or all.")
+        return percent
+
+
+class Delimiter(click.ParamType):
+    name = "CHAR"
+
+    def convert(self, value: Any, param: Any, context: Any) -> str:
+        name = value.lower()
+        delimiter = " " if name in _BLANK_NAMES else _DELIMITER_NAMES.get(name, value)
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+            self.fail(f"{value!r}: give one ASCII character, or tab, or blanks.")
+        return delimiter
+
+
+class Number(click.FloatRange):
+    def convert(self, value: Any, param: Any, context: Any) -> float:
+        number = super().convert(value, param, context)
+        if number != number:  # NaN passes every comparison that would refuse it.
+            self.fail(f"{value} is not a number.")
+        return number
+
+
+def _decimal(text: str) -> Decimal | None:
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return None
+    is_in_range = number.is_finite() and number >= 0 and abs(number.adjusted()) < 400
+    return abs(number) if is_in_range else None
+
+
+def _distinct(kind: click.ParamType, values: list[Any]) -> tuple[Any, ...]:
+    if len(values) > MOST_CUTS:
+        kind.fail(f"give at most {MOST_CUTS:,} cuts.")
+    return tuple(dict.fromkeys(values))

@@ -1,0 +1,124 @@
+"""From the cutting options to cuts, and from cuts to the rows' clusters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from hcluster_cli import choices
+from hcluster_cli.algorithms.kmeans import refined
+from hcluster_cli.dendrogram import cutting
+from hcluster_cli.dendrogram.cutting import Cut, Numbering
+from hcluster_cli.dendrogram.scores import partitions_of, silhouettes
+from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.errors import DataError, UsageError
+from hcluster_cli.geometry.space import Space
+from hcluster_cli.geometry.work import Work
+from hcluster_cli.pipeline.request import Request
+from hcluster_cli.pipeline.result import Assignment, Rows
+
+MOST_COMPARED = 20
+"""`-k auto` and the scores go from 2 up to this many clusters."""
+
+Judge = Callable[[list[Cut]], np.ndarray]
+"""Gives each cut's mean silhouette."""
+
+
+def check_counts(request: Request, leaves: int, noun: str = "row") -> None:
+    if (count := max(request.cutting.counts, default=0)) > leaves:
+        raise UsageError(f"-k {count}: give from 1 to {leaves:,}, the number of {noun}s.")
+
+
+def judge_by(space: Space, request: Request, work: Work) -> Judge:
+    """For cuts whose leaves are the rows of `space`."""
+
+    def judge(cuts: list[Cut]) -> np.ndarray:
+        return silhouettes(space, partitions_of([cut.labels for cut in cuts]), request.seed, work)
+
+    return judge
+
+
+def make_cuts(
+    tree: Dendrogram,
+    request: Request,
+    judge: Judge | None,
+    work: Work,
+    weights: np.ndarray | None = None,
+) -> list[Cut]:
+    """`weights` are the rows that each leaf stands for."""
+    asked, is_scored = request.cutting, request.output.format == "scores"
+    is_large = cutting.large_nodes(tree, asked.min_size, weights) if asked.min_size > 1 else None
+    if asked.heights:
+        cuts = cutting.cuts_at_heights(tree, [float(h) for h in asked.heights], is_large)
+        return _named(cuts, [f"h{height:f}" for height in asked.heights])
+    if not asked.total and not is_scored:
+        return []
+    most = cutting.most_clusters(tree, is_large)
+    if max(asked.counts, default=1) > most:
+        raise DataError(
+            f"no cut gives {max(asked.counts, default=1)} clusters of at least {asked.min_size} "
+            f"rows; the most is {most}. Lower -k or --min-size."
+        )
+    counts = asked.counts or range(2, min(MOST_COMPARED, most, tree.leaves - 1) + 1) or [most]
+    cuts = cutting.cuts_at_counts(tree, counts, is_large)
+    if asked.auto:
+        cuts = [_best(tree, cuts, judge, work)]
+    if not is_scored:
+        _warn_of_ties(tree, cuts, work)
+    return _named(cuts, [str(count) for count in counts])
+
+
+def height_and_gap(tree: Dendrogram, cut: Cut) -> tuple[float, float]:
+    """The height of the last merge that stands, and how much higher the next one is."""
+    merges = tree.leaves - len(cut.roots)
+    height = tree.height[merges - 1] if merges else 0.0
+    return height, tree.height[merges] - height if merges < len(tree.height) else np.nan
+
+
+def _best(tree: Dendrogram, cuts: list[Cut], judge: Judge | None, work: Work) -> Cut:
+    # A cut at height 0 would part identical rows.
+    cuts = [cut for cut in cuts if sum(height_and_gap(tree, cut)) > 0]
+    if not cuts:
+        return cutting.cuts_at_counts(tree, [1])[0]
+    merits = judge(cuts) if judge else np.array([height_and_gap(tree, cut)[1] for cut in cuts])
+    best = int(np.nan_to_num(merits, nan=-np.inf).argmax())
+    merit = "best mean silhouette" if judge else "widest gap"
+    work.explain(f"-k auto chose {cuts[best].clusters}, with the {merit}: {merits[best]:.4g}")
+    return cuts[best]
+
+
+def _named(cuts: list[Cut], suffixes: Sequence[str]) -> list[Cut]:
+    if len(cuts) == 1:
+        return cuts
+    return [cut._replace(name=f"cluster_{end}") for cut, end in zip(cuts, suffixes, strict=True)]
+
+
+def _warn_of_ties(tree: Dendrogram, cuts: list[Cut], work: Work) -> None:
+    heights = [cutting.tied_height(tree, tree.leaves - len(cut.roots)) for cut in cuts]
+    tied = [(cut, height) for cut, height in zip(cuts, heights, strict=True) if height is not None]
+    if tied:
+        counts = ",".join(str(cut.clusters) for cut, _ in tied[:5]) + ",..." * (len(tied) > 5)
+        work.warn(
+            f"-k {counts} falls inside a tie at height {tied[0][1]:.6g}: other clusters would be "
+            "as good. --height keeps tied merges together."
+        )
+
+
+def assignment_of(
+    cut: Cut, labels: np.ndarray, rows: Rows, request: Request, work: Work
+) -> Assignment:
+    """Refined if that is asked for, and numbered by first appearance among the rows."""
+    if request.cutting.refine and rows.space:
+        on_sphere = request.input.metric in choices.SPHERE_METRICS
+        labels = refined(rows.space.points, labels, on_sphere, work)
+        labels[np.bincount(labels)[labels] < request.cutting.min_size] = 0
+    if labels is cut.labels:
+        return Assignment(cut, labels, np.bincount(labels))
+    numbering = Numbering(cut.clusters)
+    labels = numbering(labels).astype(np.int32)
+    return Assignment(renumbered(cut, numbering), labels, np.bincount(labels))
+
+
+def renumbered(cut: Cut, numbering: Numbering) -> Cut:
+    return cut._replace(labels=numbering.completed()[cut.labels])
