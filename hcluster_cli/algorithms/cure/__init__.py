@@ -53,6 +53,14 @@ class _Job:
         live = members.reordered(np.flatnonzero(merger.clusters.slots.size))
         return groups_of(live), Links(*merger.log[:3])
 
+    def most_isolated(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """Of these points, the ones farthest from any other."""
+        clusters = self.clusters(group_rows(np.arange(len(self.points))))
+        searched = np.flatnonzero(np.isin(clusters.slots.leaf, rows))
+        clusters.search(searched)
+        leaves, gaps = clusters.slots.leaf[searched], clusters.slots.gap[searched]
+        return leaves[np.lexsort([leaves, -gaps])[:count]]
+
     def merged_in_parts(self, left: int) -> tuple[Groups, Links]:
         """Each part goes down to its share of `left` clusters."""
         count = len(self.points)
@@ -97,13 +105,10 @@ def cure_without_outliers(space: Space, settings: Cure, count: int, work: Work) 
 
     # Points that are still alone grow too slowly. Dropping all of them would ruin sparse shapes.
     if groups.total > count:
-        clusters = job.clusters(groups)
-        alone = np.flatnonzero(clusters.slots.size == 1)
-        clusters.search(alone)
-        leaves, gaps = clusters.slots.leaf[alone], clusters.slots.gap[alone]
-        most = min(math.ceil(points / 10), groups.total - count)
-        isolated = leaves[np.lexsort([leaves, -gaps])[:most]]
-        groups = groups.without(np.isin(groups.rows[groups.edges[:-1]], isolated))
+        firsts = groups.rows[groups.edges[:-1]]
+        alone = firsts[(np.diff(groups.edges) == 1) & (job.weights[firsts] == 1)]
+        isolated = job.most_isolated(alone, min(max(points // 10, 1), groups.total - count))
+        groups = groups.without(np.isin(firsts, isolated))
 
     groups, _ = job.merged(groups, 3 * count)
     size = np.add.reduceat(job.weights[groups.rows], groups.edges[:-1])
