@@ -1,0 +1,88 @@
+"""Inputs, whole commands and their cost.
+
+This process stays small, since a child's peak memory starts from its parent's.
+"""
+
+import csv
+import math
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+import time
+from array import array
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+WORK = HERE / ".work"
+HCLUSTER = str(Path(sys.executable).with_name("hcluster"))
+OURS, THEIRS = WORK / "ours.csv", WORK / "theirs.csv"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def dataset(shape, rows, width, seed=1, form="plain"):
+    WORK.mkdir(exist_ok=True)
+    path = WORK / f"{shape}-{rows}x{width}-{seed}-{form}.csv{'.gz' * (form == 'gzip')}"
+    if not path.exists():
+        draft = path.with_name(f"draft-{path.name}")
+        arguments = [HERE / "datasets.py", shape, rows, width, seed, form, draft]
+        subprocess.run([sys.executable, *map(str, arguments)], check=True)
+        draft.rename(path)
+    return path
+
+
+def ours(arguments, source, target=OURS):
+    command, *options = shlex.split(arguments)
+    return [HCLUSTER, command, source, *options, "-q", "-o", target]
+
+
+def theirs(peer, source):
+    name, *settings = peer.split()
+    if name == "R":
+        return ["Rscript", HERE / "diana.R", source, THEIRS]
+    return [sys.executable, HERE / "peers.py", name, source, THEIRS, *settings]
+
+
+def once(command, limit=900, **environment):
+    """Infinite if the command fails or passes the limit."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, env=os.environ | environment, cwd=WORK)
+    timer = threading.Timer(limit, os.kill, (process.pid, signal.SIGKILL))
+    timer.start()
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    timer.cancel()
+    seconds = math.inf if process.returncode else time.perf_counter() - started
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+
+
+def best(command, budget=6.0, most=5, limit=900):
+    """The quickest of as many runs as fit into `budget` seconds."""
+    costs = [once(command, limit)]
+    while len(costs) < most and sum(cost.seconds for cost in costs) < budget:
+        costs.append(once(command, limit))
+    return min(costs)
+
+
+def heights_agree():
+    def heights(path):
+        with path.open() as file:
+            return array("d", (float(row["height"]) for row in csv.DictReader(file)))
+
+    pairs = zip(heights(OURS), heights(THEIRS), strict=True)
+    return all(math.isclose(a, b, rel_tol=1e-7, abs_tol=1e-12) for a, b in pairs)
+
+
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_head(*names):
+    print_row(*names)
+    print_row(*["---"] * len(names))

@@ -1,0 +1,125 @@
+"""Times each headline job beside its peer: `python run.py [--cold] [PATTERN]`."""
+
+import argparse
+import math
+import re
+import shutil
+import tempfile
+from functools import cache
+from typing import NamedTuple
+
+from harness import (
+    WORK,
+    best,
+    dataset,
+    heights_agree,
+    once,
+    ours,
+    print_head,
+    print_row,
+    theirs,
+)
+
+
+class Job(NamedTuple):
+    arguments: str
+    rows: int
+    width: int
+    peer: str = ""
+    target: float = 0
+    """The least ratio of the peer's time to ours."""
+    megabytes: int = 0
+    same_tree: bool = False
+    shapes: tuple = ("clustered",)
+    form: str = "plain"
+    """A form of `datasets.py`; or the file name of a tree, which is built first."""
+
+
+BOTH = ("clustered", "uniform")
+MILLION = 1_000_000
+AVERAGE, WARD = "agnes --linkage average", "agnes --linkage ward"
+COMPLETE = "agnes --linkage complete"
+JOBS = [
+    Job(WARD, 150, 4, "scipy ward", 1.2, 0, True),
+    Job(AVERAGE, 2000, 10, "scipy average", 1.1, 0, True, BOTH),
+    Job("agnes", MILLION, 2, "quitefastmst", 2, 500, True, BOTH),
+    Job("agnes -k 25", MILLION, 2, "quitefastmst_cut 25", 2, 500),
+    Job(WARD, MILLION, 2, "quitefastmst", 1, 700, False, BOTH),
+    Job("agnes", MILLION, 5, "quitefastmst", 1.5, 600, True, BOTH),
+    Job(COMPLETE, 200_000, 2, "quitefastmst", 1 / 2.5, 400, False, BOTH),
+    Job(AVERAGE, 100_000, 2, "quitefastmst", 1 / 4, 500, False, BOTH),
+    Job("agnes --linkage centroid", 100_000, 2, "linkage_vector centroid", 5, 400, True),
+    Job("agnes", 20_000, 100, "quitefastmst", 3, 500, True, BOTH),
+    Job(WARD, 20_000, 100, "fastcluster ward", 5, 500, True, BOTH),
+    Job(AVERAGE, 20_000, 100, "fastcluster average", 4, 2000, True, BOTH),
+    Job(f"{AVERAGE} --metric cosine", 20_000, 384, "fastcluster average cosine", 8, 700, True),
+    Job(f"{COMPLETE} --metric manhattan", 20_000, 20, "fastcluster complete cityblock", 2, 2000),
+    Job(WARD, 100_000, 32),
+    Job(f"{AVERAGE} --metric cosine", 100_000, 384),
+    Job("diana --split splinter", 4000, 4, "R", 100, 0, True),
+    Job("diana --split splinter", 50_000, 4, "linkage_vector ward", 1, 400),
+    Job("diana", MILLION, 2, "quitefastmst", 1, 600, False, BOTH),
+    Job("cure --sample all -k 25", 20_000, 2, "pyclustering 25", 10),
+    Job("birch -k 25", MILLION, 2, "sklearn_birch 25", 6),
+    Job("birch -k 25", 10 * MILLION, 2, megabytes=500),
+    Job("cure -k 25", MILLION, 2),
+    Job("cure -k 25", 10 * MILLION, 2, megabytes=500),
+    Job(f"{AVERAGE} --distances", 10_000, 3, "scipy_matrix average", 1, form="matrix"),
+    Job("agnes --distances --height 0.2", MILLION, 1, form="pairs"),
+    Job(f"{WARD} -k auto", 20_000, 10, "silhouette_loop ward", 10),
+    Job(f"{AVERAGE} --heatmap heatmap.png", 5000, 50, "clustermap average", 2),
+    Job("cut -k 25", MILLION, 2, "fcluster 25", 2, form="tree.csv"),
+    Job("cut -k 25", MILLION, 2, form="tree.nwk"),
+]
+
+
+def source_of(job, shape):
+    if "." not in job.form:
+        return dataset(shape, job.rows, job.width, form=job.form)
+    once(ours(WARD, dataset(shape, job.rows, job.width), WORK / job.form))
+    return WORK / job.form
+
+
+@cache
+def yardstick(peer, source):
+    return best(theirs(peer, source), budget=4)
+
+
+def measure(job, shape, cold):
+    source = source_of(job, shape)
+    command = ours(job.arguments, source)
+    first = once(command)  # This also warms the compile cache.
+    cost = best(command) if first.seconds < 30 else first
+    cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"]
+    is_met = math.isfinite(cost.seconds) and cost.megabytes <= (job.megabytes or math.inf)
+    if cold:
+        with tempfile.TemporaryDirectory() as empty:
+            cells.append(f"{once(command, NUMBA_CACHE_DIR=empty).seconds:.1f} s")
+    if not job.peer or (job.peer == "R" and not shutil.which("Rscript")):
+        return [*cells, "", "", "", "", "" if is_met else "missed"]
+    peer = (yardstick.__wrapped__ if job.same_tree else yardstick)(job.peer, source)
+    ratio = peer.seconds / cost.seconds
+    verdict = "met" if is_met and job.target <= ratio < math.inf else "missed"
+    if job.same_tree and math.isfinite(ratio):
+        verdict += ", equal heights" if heights_agree() else ", OTHER HEIGHTS"
+    limit = f", {job.megabytes} MB" * bool(job.megabytes)
+    cells += [job.peer.split()[0], f"{peer.seconds:.2f} s, {peer.megabytes:.0f} MB"]
+    return [*cells, f"{ratio:.2f}×", f"{job.target:g}×{limit}", verdict]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="only the jobs that match")
+    parser.add_argument("--cold", action="store_true", help="also time an empty compile cache")
+    given = parser.parse_args()
+    cold = ["cold"] * given.cold
+    print_head("job", "input", "hcluster", *cold, "peer", "its cost", "ratio", "target", "")
+    for job in JOBS:
+        for shape in job.shapes:
+            name = f"{job.rows:,}×{job.width} {shape if job.form == 'plain' else job.form}"
+            if re.search(given.pattern, f"{job.arguments} {name}"):
+                print_row(f"`{job.arguments}`", name, *measure(job, shape, given.cold))
+
+
+if __name__ == "__main__":
+    main()

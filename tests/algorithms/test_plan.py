@@ -1,0 +1,43 @@
+import math
+
+import pytest
+
+from hcluster_cli.algorithms.agnes.plan import Algorithm, Job, choose
+from hcluster_cli.errors import DataError
+from hcluster_cli.geometry.crowding import crowding
+from tests.algorithms.support import blobs
+
+
+def job(linkage, rows, width, crowding=1.0, **changes):
+    has_moments = linkage in ("ward", "centroid", "median")
+    return Job(linkage, rows, width, True, True, has_moments, 1.0, crowding)._replace(**changes)
+
+
+@pytest.mark.parametrize(
+    ("job", "expected"),
+    [
+        (job("average", 2000, 10), Algorithm.SQUARE),
+        (job("single", 10**6, 2, 1e-4), Algorithm.TREE),
+        (job("single", 10**5, 100), Algorithm.SIEVE),
+        (job("single", 10**5, 9, is_euclidean=False, is_norm=False), Algorithm.COMPILED_SIEVE),
+        (job("ward", 10**6, 2, 1e-4), Algorithm.TREE),
+        (job("ward", 10**5, 32), Algorithm.PRODUCTS),
+        (job("complete", 10**5, 2, 1e-3), Algorithm.TREE),
+        (job("complete", 20_000, 100), Algorithm.TRIANGLE),
+        (job("weighted", 20_000, 2, 1e-3), Algorithm.TRIANGLE),
+    ],
+)
+def test_the_choice(job, expected):
+    assert choose(job, math.inf).algorithm is expected
+
+
+def test_only_a_triangle_is_ever_refused():
+    assert choose(job("ward", 10**6, 100), 1e9).algorithm is Algorithm.PRODUCTS
+    assert choose(job("average", 10**5, 1, held=4 * 10**10), 1e9).algorithm is Algorithm.TRIANGLE
+    with pytest.raises(DataError, match=r"40\.0 GB.*15,811 rows"):
+        choose(job("average", 10**5, 100), 1e9)
+
+
+def test_the_probe_sees_a_flat_table_through_its_many_columns():
+    flat = blobs(20_000, 2).repeat(10, axis=1)
+    assert crowding(flat) < 0.01 < 0.1 < crowding(blobs(20_000, 20, centres=1))
