@@ -57,7 +57,9 @@ def joined_data(
     options = request.input
     needs_points = request.measures_clusters or request.output.has_picture
     if not needs_points:  # Then text and empty cells are no fault.
-        options = replace(options, metric="gower", missing="pairwise", scale="none", points=True)
+        options = replace(
+            options, missing="pairwise", scale="none", points=True, ids_only=not options.transpose
+        )
     dataset = load(sources, options, work)
     row_of_leaf = _rows_of_leaves(leaf_ids, dataset, sources[0].name)
     if extra := len(dataset.points) - tree.leaves:

@@ -92,7 +92,7 @@ def load(sources: list[Source], options: InputOptions, work: Work) -> Dataset:
         reader = reader.without_id()
         contents = _read_all(reader, work)
     ids, values = contents.ids, contents.values
-    names, categorical = reader.roles.feature_names, np.array(reader.roles.categorical)
+    names, categorical = reader.roles.feature_names, np.array(reader.roles.categorical, bool)
     # A triangle of distances has missing cells, which are not what is wrong with it.
     if not options.points and not categorical.any():
         refuse_matrix(values, reader.name)

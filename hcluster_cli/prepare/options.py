@@ -20,3 +20,5 @@ class InputOptions:
     metric: str = "euclidean"
     points: bool = False
     """Take every row as a point, even if they look like distances or end in totals."""
+    ids_only: bool = False
+    """Choose no features, so that no cell can be at fault."""

@@ -100,7 +100,7 @@ def open_reader(sources: list[Source], options: InputOptions) -> Reader:
 
 def _plan(tables: list[Table], survey: Survey, options: InputOptions) -> Reader:
     roles = choose_roles(survey, options, tables[0].source.name)
-    features, categorical = np.array(roles.features), np.array(roles.categorical)
+    features, categorical = np.array(roles.features, int), np.array(roles.categorical, bool)
     return Reader(tables, survey, roles, options, features[~categorical], features[categorical])
 
 

@@ -40,6 +40,8 @@ def choose_roles(survey: Survey, options: InputOptions, file_name: str) -> Roles
     excluded = set(_find_columns(options.exclude, survey.names, "--exclude"))
     takes_text = options.metric == "gower" and not options.transpose
     id_column, id_is_guess = _choose_id(survey, options, named)
+    if options.ids_only:
+        return Roles(id_column, id_is_guess, [], [], [], {})
     reasons = {}
     for column in named or range(len(survey.names)):
         if column in excluded:

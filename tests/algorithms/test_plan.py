@@ -33,7 +33,8 @@ def test_the_choice(job, expected):
 
 def test_only_a_triangle_is_ever_refused():
     assert choose(job("ward", 10**6, 100), 1e9).algorithm is Algorithm.PRODUCTS
-    assert choose(job("average", 10**5, 1, held=4 * 10**10), 1e9).algorithm is Algorithm.TRIANGLE
+    given = job("average", 10**5, 1, held=4 * 10**10, is_norm=False, is_euclidean=False)
+    assert choose(given, 1e9).algorithm is Algorithm.TRIANGLE
     with pytest.raises(DataError, match=r"40\.0 GB.*15,811 rows"):
         choose(job("average", 10**5, 100), 1e9)
 

@@ -123,7 +123,10 @@ def test_ids_stay_text(hcluster, name):
     ids, data = ["007", "7", "1e3", "NA"], "id,x/007,1/7,2/1e3,4/NA,8"
     for method in ("birch", "cure --sample 3", f"agnes --tree {name}"):
         assert hcluster(f"{method} -k 2", data).column("id") == ids
-    assert sorted(hcluster(f"cut {name} -k 2").column("id")) == sorted(ids)
+    hcluster(f"cut {name} -k 2 -o again.csv")
+    assert sorted(row.split(",")[0] for row in Path("again.csv").read_text().split()[1:]) == sorted(
+        ids
+    )
     assert hcluster(f"cut {name} -k 2 --data data.csv").column("id") == ids
 
 

@@ -112,6 +112,8 @@ def test_cut_joins_its_data_by_id(hcluster):
     run = hcluster("cut tree.csv -k 2 --data notes.csv --append")
     assert run.out == "id,note,cluster\nc,x,1\nz,,\nb,y,2\na,y,2\n"
     assert "no leaf" in run.err
+    Path("units.csv").write_text("id,weight\nc,1\nb,5 kg\na,2\n")
+    assert hcluster("cut tree.csv -k 2 --data units.csv").labels == [1, 2, 2]
     for rows, fault in (("a,1\nb,2", "no row"), ("a,1\nb,2\nc,3\nc,4", "several rows")):
         Path("other.csv").write_text(f"id,x\n{rows}\n")
         assert hcluster("cut tree.csv -k 2 --data other.csv").refused(1, "'c'", fault)

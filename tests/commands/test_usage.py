@@ -49,7 +49,7 @@ def test_impossible_options_are_refused_before_the_input_is_opened(hcluster, lin
         ("x,y/1,2/3,oops/5,6", ["line 3", "'oops'"]),
         ("x,y/1,2/3,4,5/5,6", ["line 3"]),
         ("x,y", ["no rows"]),
-        ("", ["empty"]),
+        ("", ["no rows"]),
     ],
 )
 def test_bad_data_names_its_place_and_leaves_no_file(hcluster, method, data, words):

@@ -1,6 +1,7 @@
 """A real scheduler and worker processes, on loopback."""
 
 import json
+import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +28,7 @@ def large(tmp_path_factory):
 def cluster(size):
     """The scheduler's address, a client, and the processes: the scheduler, then the workers."""
     module = [sys.executable, "-m"]
-    quiet = {"stdout": None, "stderr": None}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     line = f"distributed.cli.dask_scheduler {LOOPBACK} --port 0 --scheduler-file at.json"
     processes = [start(line, module, **quiet)]
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from hcluster_cli.formats.table.cells import has_fraction, is_number, is_word, s
 from hcluster_cli.formats.table.sample import Sample
 
 _YEARS = range(1800, 2201)
+_HEADS_IDS = re.compile(r"(.*[ _.-])?(id|name)", re.IGNORECASE)
 _PLAINLY = 0.9
 """The share of cells below a numbered heading that must be unlike it."""
 
@@ -126,7 +128,7 @@ def _is_text_header(row: list[str], below: list[list[str]]) -> bool | None:
     if any(cell and cell in column for cell, column in zip(row, columns, strict=False)):
         return False
     repeating = sum(len(column) < len(below) for column in columns if column != {""})
-    return True if repeating >= 2 else None
+    return True if repeating >= 2 or any(map(_HEADS_IDS.fullmatch, row)) else None
 
 
 def _is_damaged_data(sample: Sample, row: list[str], below: list[list[str]]) -> bool:
