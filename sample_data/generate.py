@@ -56,9 +56,36 @@ def cure_paper(rng, count):
     return labelled(rng, {**shapes, "noise": np.vstack([chain, rng.uniform(-2, 2, (rest, 2))])})
 
 
+def customers(rng):
+    typical = np.array([[25, 28_000, 30], [42, 85_000, 18], [63, 47_000, 5]])
+    for number, kind in enumerate(rng.integers(3, size=120), 1):
+        age, income, orders = np.round(typical[kind] * rng.normal(1, 0.1, 3)).astype(int)
+        plan = ["basic", "plus", "basic"][kind]
+        yield f"{number:04}", age, income if number % 40 else "", orders, plan
+
+
+def expression(rng):
+    levels = rng.lognormal(5, 1, (60, 1)) * rng.lognormal(0, 0.8, (60, 3))
+    counts = rng.poisson(levels.repeat(4, axis=1) * rng.lognormal(0, 0.2, (60, 12)))
+    return [[f"gene{number}", *row] for number, row in enumerate(counts, 1)]
+
+
+def snp_distances(rng):
+    lineages = rng.random((3, 400)) < [[0.0], [0.02], [0.2]]
+    genomes = lineages.repeat([5, 4, 3], axis=0) ^ (rng.random((12, 400)) < 0.004)
+    return (genomes[:, None] != genomes).sum(axis=2)
+
+
+def embeddings(rng):
+    vectors = rng.normal(size=(35, 16))
+    vectors = np.vstack([vectors, vectors[:5] + rng.normal(0, 0.05, (5, 16))]).round(3)
+    return [[f"doc{number}", *row] for number, row in enumerate(vectors, 1)]
+
+
 def write(name, header, rows):
+    delimiter = "\t" if name.endswith(".tsv") else ","
     with (Path(__file__).parent / name).open("w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+        csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows([header, *rows])
 
 
 def main():
@@ -70,6 +97,13 @@ def main():
     for name, (points, labels) in made.items():
         rows = [[*point.round(3), label] for point, label in zip(points, labels, strict=True)]
         write(f"{name}.csv", ["x", "y", "label"], rows)
+    write("customers.csv", ["CustomerID", "age", "income", "orders", "plan"], customers(rng))
+    samples = [f"{tissue}_{n}" for tissue in ("liver", "lung", "skin") for n in range(1, 5)]
+    write("expression.tsv", ["gene", *samples], expression(rng))
+    isolates = [f"iso{number:02}" for number in range(1, 13)]
+    rows = [[name, *row] for name, row in zip(isolates, snp_distances(rng), strict=True)]
+    write("snps.tsv", ["snp-dists 0.8.2", *isolates], rows)
+    write("embeddings.csv", ["id", *(f"e{axis}" for axis in range(16))], embeddings(rng))
     iris = load_iris()
     header = ["sepal_length", "sepal_width", "petal_length", "petal_width", "species"]
     species = iris.target_names[iris.target]

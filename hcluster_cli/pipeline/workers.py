@@ -33,7 +33,8 @@ def dask_workers(address: str, paths: list[str], work: Work) -> Iterator[Mapper]
         import distributed
     except ImportError:
         raise HclusterError(
-            "--scheduler needs Dask. Install it with: pip install 'hcluster-cli[dask]'"
+            "--scheduler needs Dask, the extra hcluster-cli[dask]. "
+            "Install it with: pip install 'dask[distributed]'"
         ) from None
     gc.enable()  # Dask makes reference cycles without end.
     logging.disable()

@@ -41,7 +41,7 @@ class Run(NamedTuple):
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     """Each test works in a folder of its own, with the sample files in it."""
-    for sample in (ROOT / "sample_data").glob("*.csv"):
+    for sample in (ROOT / "sample_data").glob("*.?sv"):
         shutil.copy(sample, tmp_path)
     monkeypatch.chdir(tmp_path)
     return tmp_path
