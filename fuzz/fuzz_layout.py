@@ -42,7 +42,7 @@ def read(path: str) -> None:
     with open_source(path) as source:
         table = load([source], options, WORK)
         table.place(len(table.points) - 1)
-        assert sum(len(cells.ends) for cells in table.typed(",")[1]) == len(table.ids)
+        assert sum(len(cells.starts) for cells in table.typed(",")[1]) == len(table.ids)
         if not options.transpose and options.metric != "gower":
             stream = open_stream([source], options, WORK).fitted(map)
             blocks = [block for task in stream.tasks for block in stream.blocks(task)]

@@ -71,6 +71,8 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 def main() -> NoReturn:
     # Jobs share their own pool of threads out, and BLAS's would fight it for the cores.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    # Numba imports SciPy if it finds it, for functions that no kernel calls.
+    sys.modules["scipy"] = None  # type: ignore[assignment]
     gc.disable()  # Collecting during imports takes a fifth of a small job, and frees nothing.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:

@@ -10,6 +10,8 @@ from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.geometry.compiled import Kernel, inlined
 from hcluster_cli.geometry.sorting import SortedRows
 
+_LOOKAHEAD = 64
+
 
 class Links(NamedTuple):
     """Merges in order, each given by any one leaf of either cluster."""
@@ -39,12 +41,17 @@ def find_root(parent: np.ndarray, item: int) -> int:
 
 
 @Kernel
-def _join(links: Links, sets: np.ndarray, tree: Dendrogram) -> int:
+def _join(links: Links, sets: np.ndarray, tree: Dendrogram, ends: np.ndarray) -> int:
     # A set's parent, node and size share a row, and so a cache line.
     parent, node, size = sets[:, 0], sets[:, 1], sets[:, 2]
     merges = 0
     for link in range(len(links.height)):
-        small, large = find_root(parent, links.first[link]), find_root(parent, links.second[link])
+        at = link % _LOOKAHEAD
+        if not at:  # With no branch between them, these reads all wait for memory at once.
+            for i in range(min(_LOOKAHEAD, len(links.height) - link)):
+                ends[i, 0] = parent[parent[parent[links.first[link + i]]]]
+                ends[i, 1] = parent[parent[parent[links.second[link + i]]]]
+        small, large = find_root(parent, ends[at, 0]), find_root(parent, ends[at, 1])
         if small == large:
             continue
         if size[small] > size[large]:
@@ -63,7 +70,7 @@ def from_links(leaves: int, links: Links) -> Dendrogram:
 
     Clusters that no link reaches are joined last, at an infinite height.
     """
-    sets = np.ones((leaves, 3), np.int32)
+    sets = np.ones((leaves, 3), np.uint32)
     sets[:, 0] = sets[:, 1] = np.arange(leaves)
     left, right, size = np.empty((3, leaves - 1), np.int64)
     tree = Dendrogram(left, right, np.empty(leaves - 1), size)
@@ -75,7 +82,8 @@ def from_links(leaves: int, links: Links) -> Dendrogram:
 
 
 def _join_all(links: Links, sets: np.ndarray, tree: Dendrogram) -> bool:
-    return _join.for_steps(6 * len(links.height))(links, sets, tree) == len(tree.height)
+    ends = np.empty((_LOOKAHEAD, 2), sets.dtype)
+    return _join.for_steps(8 * len(links.height))(links, sets, tree, ends) == len(tree.height)
 
 
 def from_distinct_links(rows: SortedRows, links: Links) -> Dendrogram:

@@ -19,7 +19,7 @@ import numpy as np
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError, RowError
 from hcluster_cli.formats.merges import COLUMNS
-from hcluster_cli.formats.text import number_cells
+from hcluster_cli.formats.text import join_cells, number_cells
 
 _NUMBER_FIELDS = [(name, np.float64 if name == "height" else np.int64) for name in COLUMNS[:5]]
 _ROW_NUMBER_BYTES = 12
@@ -121,11 +121,8 @@ def _number(cell: str, column: str, place: str) -> float:
 
 def _are_row_numbers(ids: np.ndarray) -> bool:
     """Whether fixed-width `ids` are spelt exactly 1, 2, 3 and so on: `007` is not."""
-    characters = ids.view(np.uint8)
-    expected = number_cells(np.arange(1, len(ids) + 1))
-    return np.array_equal(characters[characters > 0], expected.data) and np.array_equal(
-        np.char.str_len(ids), expected.lengths
-    )
+    expected = join_cells([number_cells(np.arange(1, len(ids) + 1))], [b"\0"])
+    return ids.tolist() == expected.split(b"\0")[:-1]
 
 
 def _tree(table: MergeTable, rows: np.ndarray) -> tuple[Dendrogram, np.ndarray]:

@@ -73,7 +73,7 @@ def _marks(is_leaf: np.ndarray, positions: np.ndarray, opening: np.ndarray) -> C
     data = np.full(ends[-1], ord("("), np.uint8)
     data[firsts[~is_leaf]] = ord(")")
     data[firsts[is_leaf][follows_leaf]] = ord(",")
-    return Cells(data, ends)
+    return Cells(data, firsts, lengths)
 
 
 def _labels(ids: np.ndarray) -> Cells:

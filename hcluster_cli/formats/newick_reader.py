@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 
 import numpy as np
-import orjson
 
 from hcluster_cli.dendrogram.build import from_children
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.newick_scan import Scan, scan
+from hcluster_cli.formats.plain_numbers import json_numbers
 from hcluster_cli.geometry.compiled import Kernel
 
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
@@ -56,10 +55,8 @@ def _syntax_fault(data: bytes, scanned: Scan) -> str:
 def _branch_lengths(data: bytes, scanned: Scan, name: str) -> np.ndarray:
     """The length above each node. The root's plays no part."""
     text = scanned.lengths[: scanned.lengths.rfind(b",") + 1] + b"0"
-    # Most programs write numbers as JSON does, and orjson reads those fastest.
-    if not text.translate(None, b"0123456789.eE+-,"):
-        with suppress(orjson.JSONDecodeError):
-            return np.array(orjson.loads(b"[%b]" % text), np.float64)
+    if (values := json_numbers(text)) is not None:
+        return values
     lengths = text.split(b",")
     for node, length in enumerate(lengths):
         if not _NUMBER.fullmatch(length):

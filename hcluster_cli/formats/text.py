@@ -13,36 +13,39 @@ from hcluster_cli.geometry.work import Work
 
 # Few enough that a block's arrays stay in the processor's cache.
 CELLS_PER_BLOCK = 1 << 17
+_MOST_ROOM = 1 << 23
 
 
 class Cells(NamedTuple):
-    """A column of rendered cells: their bytes end to end, and where each one ends."""
+    """A column of rendered cells, each a stretch of `data`."""
 
     data: np.ndarray
-    ends: np.ndarray
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.diff(self.ends, prepend=0)
+    starts: np.ndarray
+    lengths: np.ndarray
 
     def spread(self, filled: np.ndarray) -> Cells:
         """These cells in the rows where `filled` is true, and empty ones in between."""
-        lengths = np.zeros(len(filled), np.int64)
-        lengths[filled] = self.lengths
-        return Cells(self.data, np.cumsum(lengths))
+        rows, (starts, lengths) = np.flatnonzero(filled), np.zeros((2, len(filled)), np.int64)
+        starts[rows], lengths[rows] = self.starts, self.lengths
+        return Cells(self.data, starts, lengths)
 
-    def take(self, rows: np.ndarray) -> Cells:
-        ends = self.ends[rows]
-        lengths = ends - np.where(rows > 0, self.ends[rows - 1], 0)
-        new_ends = np.cumsum(lengths)
-        places = np.repeat(ends - new_ends, lengths)
-        return Cells(self.data[places + np.arange(len(places))], new_ends)
+    def take(self, rows: np.ndarray | slice) -> Cells:
+        return Cells(self.data, self.starts[rows], self.lengths[rows])
+
+
+def end_to_end(data: np.ndarray, lengths: np.ndarray, between: int = 0) -> Cells:
+    """Cells that follow each other in `data`, `between` bytes apart."""
+    return Cells(data, np.cumsum(lengths + between) - (lengths + between), lengths)
 
 
 def stacked(blocks: Sequence[Cells]) -> Cells:
     """One column of the blocks, each below the one before."""
-    lengths = np.concatenate([block.lengths for block in blocks])
-    return Cells(np.concatenate([block.data for block in blocks]), np.cumsum(lengths))
+    offsets = np.cumsum([0, *(len(block.data) for block in blocks)])
+    return Cells(
+        np.concatenate([block.data for block in blocks]),
+        np.concatenate([block.starts + at for block, at in zip(blocks, offsets, strict=False)]),
+        np.concatenate([block.lengths for block in blocks]),
+    )
 
 
 def text_cells(texts: Sequence[str]) -> Cells:
@@ -50,7 +53,7 @@ def text_cells(texts: Sequence[str]) -> Cells:
     joined = "".join(texts)
     sized = texts if joined.isascii() else map(str.encode, texts)
     lengths = np.fromiter(map(len, sized), np.int64, len(texts))
-    return Cells(np.frombuffer(joined.encode(), np.uint8), np.cumsum(lengths))
+    return end_to_end(np.frombuffer(joined.encode(), np.uint8), lengths)
 
 
 def number_cells(numbers: np.ndarray) -> Cells:
@@ -59,14 +62,18 @@ def number_cells(numbers: np.ndarray) -> Cells:
         return text_cells([])
     is_float = numbers.dtype.kind == "f"
     numbers = np.ascontiguousarray(numbers, np.float64 if is_float else np.int64)
-    text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b","
-    if is_float:
-        text = text.replace(b".0,", b",")
-        if not np.isfinite(numbers).all():
-            text = _spell_nulls(text, numbers)
+    text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)
+    if is_float and not np.isfinite(numbers).all():
+        text = _spell_nulls(text, numbers)
     characters = np.frombuffer(text, np.uint8)
-    is_comma = characters == ord(",")
-    return Cells(characters[~is_comma], np.flatnonzero(is_comma) - np.arange(len(numbers)))
+    is_border = characters == ord(",")
+    is_border[[0, -1]] = True
+    borders = np.flatnonzero(is_border)
+    starts, ends = borders[:-1] + 1, borders[1:]
+    lengths = ends - starts
+    if is_float:  # A whole number needs no `.0`.
+        lengths -= 2 * ((characters.take(ends - 2) == ord(".")) & (numbers == np.rint(numbers)))
+    return Cells(characters, starts, lengths)
 
 
 def _spell_nulls(text: bytes, numbers: np.ndarray) -> bytes:
@@ -100,19 +107,34 @@ def quoted(texts: list[str], quote: str, special: str) -> list[str]:
 
 def join_cells(columns: Sequence[Cells], separators: Sequence[bytes]) -> bytes:
     """Row after row, each column's cell followed by that column's separator."""
-    lengths = [column.lengths for column in columns]
-    row_lengths = sum(lengths[1:], lengths[0]) + sum(map(len, separators))
-    text = np.empty(row_lengths.sum(), np.uint8)
-    cursor = np.cumsum(row_lengths) - row_lengths
-    for column, length, separator in zip(columns, lengths, separators, strict=True):
-        cursor += length
-        places = np.repeat(cursor - column.ends, length)
-        places += np.arange(len(places))
-        text[places] = column.data
+    rows, widths = len(columns[0].lengths), [int(cells.lengths.max(initial=0)) for cells in columns]
+    room = sum(widths) + sum(map(len, separators))
+    if rows > 1 and rows * room > _MOST_ROOM:
+        halves = slice(rows // 2), slice(rows // 2, None)
+        return b"".join(join_cells([c.take(half) for c in columns], separators) for half in halves)
+    # Each cell is copied in one step, as if it were its column's widest. The next covers the rest.
+    text, starts = np.empty(rows * room, np.uint8), np.arange(rows) * room
+    cursor = starts.copy()
+    for cells, width, separator in zip(columns, widths, separators, strict=True):
+        if width:
+            _windows(text, width)[cursor] = _widened(cells, width)
+            cursor += cells.lengths
         for byte in separator:
             text[cursor] = byte
             cursor += 1
-    return text.tobytes()
+    is_used = _windows(np.arange(2 * room) < room, room)[room - (cursor - starts)]
+    return text[is_used.view(bool)].tobytes()
+
+
+def _windows(data: np.ndarray, width: int) -> np.ndarray:
+    """The runs of `width` bytes from each position on, as single items."""
+    return np.ndarray(len(data) - width + 1, f"V{width}", data, strides=1)
+
+
+def _widened(cells: Cells, width: int) -> np.ndarray:
+    fits = cells.starts.max() + width <= len(cells.data)
+    data = cells.data if fits else np.append(cells.data, np.empty(width, np.uint8))
+    return _windows(data, width)[cells.starts]
 
 
 def join_rows(columns: Sequence[Cells], delimiter: str) -> bytes:

@@ -7,7 +7,7 @@ the points out evenly, in order.
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -88,9 +88,13 @@ def total_to_box(
     """The least sum of terms between a point of the node and one of the box `low`..`high`."""
     total = 0.0
     for axis in range(width_of(tree)):
-        apart = max(tree.box[node, 0, axis] - high[axis], low[axis] - tree.box[node, 1, axis])
-        total = add_term(formula, total, max(apart, 0.0), 0.0)
+        total = add_term(formula, total, outside_box(tree, node, axis, low[axis], high[axis]), 0.0)
     return total
+
+
+@inlined
+def outside_box(tree: KdTree, node: int, axis: int, low: Any, high: Any) -> Any:
+    return max(max(tree.box[node, 0, axis] - high, low - tree.box[node, 1, axis]), 0.0)
 
 
 @inlined

@@ -66,6 +66,15 @@ class Sketch:
         chosen = self.rows[rows]
         return _as_queries(chosen[:, :-2], chosen[:, -2], self.rows.dtype)
 
+    def pair_bounds(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """The product of each of these rows with its partner."""
+        bounds = np.empty(len(one))
+        for part in cached_slices(len(one), self.rows.shape[1]):
+            first, second = self.rows.take(one[part], axis=0), self.rows.take(other[part], axis=0)
+            products = np.einsum("ij,ij->i", first[:, :-2], second[:, :-2])
+            bounds[part] = first[:, -2] + second[:, -2] - 2 * products
+        return bounds
+
     def ceiling(self, values: np.ndarray) -> np.ndarray:
         """What no bound of these true values exceeds, even after a few more roundings."""
         margin = 1 + 2.0**-34 + 8 * float(np.finfo(self.rows.dtype).eps)

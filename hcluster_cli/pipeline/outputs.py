@@ -75,7 +75,7 @@ def _assignments(
     if typed and not output.leaf_order:
         start = 0
         for cells in typed:
-            part, start = slice(start, start + len(cells.ends)), start + len(cells.ends)
+            part, start = slice(start, start + len(cells.starts)), start + len(cells.starts)
             yield assignment_rows(cells, [column[part] for column in columns], delimiter)
             work.progress("Writing", start, count)
         return

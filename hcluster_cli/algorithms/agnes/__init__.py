@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from hcluster_cli.algorithms.agnes import plan
-from hcluster_cli.algorithms.agnes.boruvka import boruvka
 from hcluster_cli.algorithms.agnes.linkages import LINKAGES, Linkage
 from hcluster_cli.algorithms.agnes.moments import Moments, centres_at
 from hcluster_cli.algorithms.agnes.plan import Algorithm, Job
@@ -93,6 +92,8 @@ def _has_moments(space: Space, linkage: str) -> bool:
 
 def _single(space: Space, algorithm: Algorithm, work: Work) -> Links:
     if algorithm is Algorithm.TREE:
+        from hcluster_cli.algorithms.agnes.boruvka import boruvka  # This imports Numba.
+
         links = boruvka(space.ordering, space.points, work)
     else:
         links = sieve(space, algorithm is Algorithm.COMPILED_SIEVE, work)

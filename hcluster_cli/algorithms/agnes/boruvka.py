@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from hcluster_cli.algorithms.agnes.spanning import contract, in_order
+from hcluster_cli.algorithms.merging.slots import FAR
 from hcluster_cli.dendrogram.build import Links, concatenate
 from hcluster_cli.geometry import kdtree
 from hcluster_cli.geometry.compiled import Kernel, inlined
 from hcluster_cli.geometry.formulas import Formula, add_term
 from hcluster_cli.geometry.kdtree import KdTree
+from hcluster_cli.geometry.lanes import LANES, in_any, load, splat, store, where
 from hcluster_cli.geometry.work import Work
 
-_LEAF_SIZE = 24
+_LEAF_SIZE = 32
 _LEAVES_A_TASK = 512
 _MIXED = _UNKNOWN = -1
+# A packet is some near points that search together. These are its rows.
+_POINT, _COMPONENT, _OUTSIDER, _REACH, _COORDINATES = range(5)
+_WIDEST_PACKET = 128
 
 
 class _Forest(NamedTuple):
@@ -45,12 +51,12 @@ def boruvka(formula: Formula, points: np.ndarray, work: Work) -> Links:
     found, components, number = [], count, component.copy()
     while components > 1:
         work.progress("Clustering", 1 - np.log(components) / np.log(count), 1)
-        shortest = np.full(components, np.inf)
+        shortest = np.full(components, FAR)
         relabel = partial(_relabel.compiled, forest, number)
         work.spans(relabel, count, count // work.threads + 1)
         _prepare_round.compiled(forest, shortest)
         search = partial(_search_leaves.compiled, formula, forest, shortest)
-        work.spans(search, tree.leaves, _LEAVES_A_TASK)
+        work.spans(partial(_with_packet, search, points.shape[1]), tree.leaves, _LEAVES_A_TASK)
         holder = np.full(components, _UNKNOWN)
         _choose_edges.compiled(forest, shortest, holder)
         number, adding = contract(component[outsider[holder]])
@@ -58,6 +64,10 @@ def boruvka(formula: Formula, points: np.ndarray, work: Work) -> Links:
         found.append(Links(name[ends], name[outsider[ends]], forest.reach[ends]))
         components -= len(adding)
     return in_order(concatenate(found))
+
+
+def _with_packet(search: Callable[..., None], width: int, low: int, high: int) -> None:
+    search(np.empty((_COORDINATES + width, LANES)), low, high)
 
 
 @Kernel
@@ -100,47 +110,69 @@ def _prepare_round(forest: _Forest, shortest: np.ndarray) -> None:
 
 @Kernel
 def _search_leaves(
-    formula: Formula, forest: _Forest, shortest: np.ndarray, low: int, high: int
+    formula: Formula, forest: _Forest, shortest: np.ndarray, packet: np.ndarray, low: int, high: int
 ) -> None:
     """Threads share `shortest` without a lock: it only prunes, and any value in it is an edge's."""
-    tree = forest.tree
-    for leaf in range((1 << tree.depth) + low, (1 << tree.depth) + high):
-        start, stop = kdtree.leaf_span(tree, leaf)
-        for point in range(start, stop):
-            own = forest.component[point]
-            if forest.outsider[point] == _UNKNOWN and forest.reach[point] <= shortest[own]:
-                _find_outsider(formula, forest, leaf, point, shortest[own])
-                if forest.outsider[point] != _UNKNOWN:
-                    shortest[own] = min(shortest[own], forest.reach[point])
+    tree, width = forest.tree, kdtree.width_of(forest.tree)
+    point = kdtree.leaf_span(tree, (1 << tree.depth) + low)[0]
+    stop = kdtree.leaf_span(tree, (1 << tree.depth) + high - 1)[1]
+    while point < stop:
+        count, end = 0, min(point + _WIDEST_PACKET, stop)
+        while point < end and count < LANES:
+            packet[_POINT, count] = point
+            could_be_shortest = forest.reach[point] <= shortest[forest.component[point]]
+            count += could_be_shortest & (forest.outsider[point] == _UNKNOWN)
+            point += 1
+        if not count:
+            continue
+        for lane in range(LANES):
+            member = int(packet[_POINT, min(lane, count - 1)])
+            packet[_COMPONENT, lane] = forest.component[member]
+            packet[_REACH, lane] = shortest[forest.component[member]]
+            for axis in range(width):
+                packet[_COORDINATES + axis, lane] = forest.points[member, axis]
+        _find_outsiders(formula, forest, packet, int(packet[_POINT, count // 2]))
+        for lane in range(count):
+            member, outsider = int(packet[_POINT, lane]), int(packet[_OUTSIDER, lane])
+            forest.outsider[member], forest.reach[member] = outsider, packet[_REACH, lane]
+            own = forest.component[member]
+            if outsider != _UNKNOWN and packet[_REACH, lane] < shortest[own]:
+                shortest[own] = packet[_REACH, lane]
 
 
 @inlined
-def _find_outsider(formula: Formula, forest: _Forest, leaf: int, point: int, limit: float) -> None:
-    tree, points, component, name = forest.tree, forest.points, forest.component, forest.name
-    here, own = points[point], component[point]
-    nearest, best, unseen = _UNKNOWN, np.inf, np.inf
-    node, pending = kdtree.start_walk(tree, leaf)
+def _find_outsiders(formula: Formula, forest: _Forest, packet: np.ndarray, middle: int) -> None:
+    """One walk for all the packet's points, each in a lane. It looks as far as their `_REACH`."""
+    tree, width = forest.tree, kdtree.width_of(forest.tree)
+    own, limit = load(packet, _COMPONENT), load(packet, _REACH)
+    best = unseen = splat(np.inf)
+    nearest = name = splat(_UNKNOWN)
+    node, pending = kdtree.start_walk(tree, kdtree.leaf_of(tree, middle))
     while node > 0:
-        if forest.mark[node] != own:
-            bound = formula.finish(kdtree.total_to_box(formula, tree, node, here, here), 0.0)
-            if bound > min(limit, best):
-                unseen = min(unseen, bound)
-            elif not kdtree.is_leaf(tree, node):
-                node, pending = kdtree.step_in(tree, node, pending, here)
-                continue
-            else:
-                start, stop = kdtree.leaf_span(tree, node)
-                for other in range(start, stop):
-                    total = 0.0
-                    for axis in range(kdtree.width_of(tree)):
-                        total = add_term(formula, total, here[axis], points[other, axis])
-                    apart = formula.finish(total, 0.0) if component[other] != own else np.inf
-                    if apart == best and apart < np.inf and name[other] < name[nearest]:
-                        nearest = other
-                    nearest, best = (other, apart) if apart < best else (nearest, best)
+        total = splat(0.0)
+        for axis in range(width):
+            here = load(packet, _COORDINATES + axis)
+            total = add_term(formula, total, kdtree.outside_box(tree, node, axis, here, here), 0.0)
+        bound = where(own == forest.mark[node], np.inf, formula.finish(total, 0.0))
+        if not in_any(bound <= min(limit, best)):
+            unseen = min(unseen, bound)
+        elif not kdtree.is_leaf(tree, node):
+            node, pending = kdtree.step_in(tree, node, pending, forest.points[middle])
+            continue
+        else:
+            start, stop = kdtree.leaf_span(tree, node)
+            for other in range(start, stop):
+                total = splat(0.0)
+                for axis in range(width):
+                    here = load(packet, _COORDINATES + axis)
+                    total = add_term(formula, total, here, forest.points[other, axis])
+                apart = where(own == forest.component[other], np.inf, formula.finish(total, 0.0))
+                wins = (apart < best) | ((apart == best) & (forest.name[other] < name))
+                nearest, name = where(wins, other, nearest), where(wins, forest.name[other], name)
+                best = min(best, apart)
         node, pending = kdtree.step_past(node, pending)
-    forest.outsider[point] = nearest if best < unseen else _UNKNOWN
-    forest.reach[point] = min(best, unseen)
+    store(packet, _OUTSIDER, where(best < unseen, nearest, _UNKNOWN))
+    store(packet, _REACH, min(best, unseen))
 
 
 @Kernel

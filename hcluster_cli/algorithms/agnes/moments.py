@@ -28,7 +28,11 @@ def centres_at(points: np.ndarray) -> Centres:
 def difference(centres: Centres, start: Any, end: Any) -> Any:
     """From one centre to another. Each index is a slot and an axis, or an array of slots."""
     centre, residue = centres.centre, centres.residue
-    return (centre[end] - centre[start]) + (residue[end] - residue[start])
+    apart, lost = centre[end], residue[end]
+    apart -= centre[start]
+    lost -= residue[start]
+    apart += lost
+    return apart
 
 
 @inlined

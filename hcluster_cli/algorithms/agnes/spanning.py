@@ -25,12 +25,12 @@ def contract(target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Returns the components' new numbers, and which of them add an edge: two that chose each other
     chose the same one.
     """
-    own = np.arange(len(target))
-    is_root = (target[target] == own) & (own <= target)
-    parent = np.where(is_root, own, target)
-    while not np.array_equal(higher := parent[parent], parent):
+    own = np.arange(len(target), dtype=target.dtype)
+    is_root = (target.take(target) == own) & (own <= target)
+    parent = target + (own - target) * is_root
+    while not np.array_equal(higher := parent.take(parent), parent):
         parent = higher
-    return (np.cumsum(is_root, dtype=np.int32) - 1)[parent], np.flatnonzero(~is_root)
+    return (np.cumsum(is_root, dtype=np.int32) - 1).take(parent), np.flatnonzero(~is_root)
 
 
 def spanning_forest(count: int, edges: Links) -> Links:

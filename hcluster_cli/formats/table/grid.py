@@ -9,7 +9,7 @@ import numpy as np
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.table.records import Records
-from hcluster_cli.formats.text import Cells, render
+from hcluster_cli.formats.text import Cells, end_to_end, join_cells, render
 
 Columns = Sequence[int] | np.ndarray
 
@@ -56,17 +56,15 @@ class Grid:
         data = self.text.tobytes()
         if any(special in data for special in (delimiter.encode(), b'"', b"\n", b"\r")):
             return join_strings(self.strings(np.arange(self.sizes.shape[1])), delimiter)
-        row_ends = np.cumsum(self.sizes.sum(axis=1))
         text = self.text + (self.text == 0) * np.uint8(ord(delimiter))
-        return Cells(np.delete(text, row_ends - 1), row_ends - np.arange(1, len(self) + 1))
+        return end_to_end(text, self.sizes.sum(axis=1) - 1, between=1)
 
 
 def join_strings(table: np.ndarray, delimiter: str) -> Cells:
     """Each row of a table of strings as a line of delimited text, quoted where needed."""
     cells = render(table.ravel(), delimiter)
-    ends = cells.ends.reshape(table.shape)
-    text = np.insert(cells.data, ends[:, :-1].ravel(), ord(delimiter))
-    return Cells(text, ends[:, -1] + np.arange(1, len(table) + 1) * (table.shape[1] - 1))
+    text = np.frombuffer(join_cells([cells], [delimiter.encode()]), np.uint8)
+    return end_to_end(text, (cells.lengths + 1).reshape(table.shape).sum(axis=1) - 1, between=1)
 
 
 def to_grid(records: Records, width: int, name: str) -> Grid:

@@ -1,4 +1,4 @@
-"""A grid's columns as floats: by pandas if they are plain, else cell by cell."""
+"""A grid's columns as floats: in bulk if they are plain, else cell by cell."""
 
 from __future__ import annotations
 
@@ -7,14 +7,11 @@ import io
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 
+from hcluster_cli.formats.plain_numbers import json_numbers
 from hcluster_cli.formats.table import cells
 from hcluster_cli.formats.table.grid import Columns, Grid
 
-_PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
-# Before pandas 3.1 the default converter can be wrong in the last digit.
-_EXACT = {} if _PANDAS_VERSION >= (3, 1) else {"float_precision": "round_trip"}
 _CELLS_OF_EVIDENCE = 5_000
 
 
@@ -54,14 +51,28 @@ def find_decimal(grid: Grid, columns: Columns, delimiter: str) -> str | None:
 
 
 def _plain_numbers(text: np.ndarray, decimal: str | None) -> np.ndarray | None:
-    """Gives pandas one long column, so that a wide table costs no more than a narrow one."""
-    column = (text + (text == 0) * np.uint8(ord("\n"))).tobytes()
+    """The cells are read as one long list, so that a wide table costs no more than a narrow one."""
+    column = text.tobytes()
     if decimal == ",":
         if b"." in column:
             return None
-        column = column.replace(b",", b".")
-    if b"," in column:
+        text = np.frombuffer(column.replace(b",", b"."), np.uint8)
+    elif b"," in column:
         return None
+    values = json_numbers(_ended_by(text, ",")[:-1])
+    return _by_pandas(_ended_by(text, "\n")) if values is None else values
+
+
+def _ended_by(text: np.ndarray, separator: str) -> bytes:
+    return (text + (text == 0) * np.uint8(ord(separator))).tobytes()
+
+
+def _by_pandas(column: bytes) -> np.ndarray | None:
+    """It knows missing cells and more spellings, but takes longer to import than most jobs run."""
+    import pandas as pd
+
+    # Before pandas 3.1 the default converter can be wrong in the last digit.
+    is_exact = tuple(int(part) for part in pd.__version__.split(".")[:2]) >= (3, 1)
     try:
         # The leading number keeps pandas from reading a column of True and False as 1 and 0.
         frame = pd.read_csv(
@@ -73,7 +84,7 @@ def _plain_numbers(text: np.ndarray, decimal: str | None) -> np.ndarray | None:
             skip_blank_lines=False,
             quoting=csv.QUOTE_NONE,
             low_memory=False,
-            **_EXACT,
+            **({} if is_exact else {"float_precision": "round_trip"}),
         )
     except ValueError:
         return None

@@ -1,0 +1,124 @@
+"""A row of floats that kernels treat as one number, and so keep in SIMD registers.
+
+The compiler finds SIMD in long, plain loops by itself, but not in the steps of a tree search.
+Arithmetic, comparisons, `min`, `max` and the NumPy functions that formulas use work lane by lane,
+and round as they do on floats. A plain number stands for itself in every lane.
+
+Importing this module imports Numba.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+_INDEX = ir.IntType(32)
+
+
+class _Vector(types.Type):
+    def __init__(self, name: str, element: ir.Type) -> None:
+        super().__init__(name)
+        self.machine_type = ir.VectorType(element, LANES)
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, vector.machine_type)
+
+
+_FLOATS, _FLAGS = _Vector("lanes", ir.DoubleType()), _Vector("lane flags", ir.IntType(1))
+
+
+def _operation(result: Any, emit: Callable[..., Any]) -> Any:
+    """A function for kernels, from one that takes LLVM's builder and vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = []
+        for value, kind in zip(values, signature.args, strict=True):
+            if not isinstance(kind, _Vector):
+                number = context.cast(builder, value, kind, types.float64)
+                first = builder.insert_element(_FLOATS.machine_type(None), number, _INDEX(0))
+                value = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+            vectors.append(value)
+        return emit(builder, *vectors)
+
+    by_count = {
+        2: lambda _, a: (result(a), generate),
+        3: lambda _, a, b: (result(a, b), generate),
+        4: lambda _, a, b, c: (result(a, b, c), generate),
+    }
+    return intrinsic(by_count[emit.__code__.co_argcount])
+
+
+def _extend(function: Any, result: _Vector, emit: Callable[..., Any]) -> None:
+    """Teach `function` to take vectors."""
+    operation = _operation(result, emit)
+
+    def of_one(a: Any) -> Any:
+        return (lambda a: operation(a)) if isinstance(a, _Vector) else None
+
+    def of_two(a: Any, b: Any) -> Any:
+        return (lambda a, b: operation(a, b)) if _Vector in (type(a), type(b)) else None
+
+    options = {"forceinline": True, "_nrt": False}
+    overload(function, options, strict=False)(of_one if emit.__code__.co_argcount == 2 else of_two)
+
+
+def _builtin(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS.machine_type, [vector.type for vector in vectors])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
+    return builder.call(function, vectors)
+
+
+_extend(operator.add, _FLOATS, lambda on, a, b: on.fadd(a, b))
+_extend(operator.sub, _FLOATS, lambda on, a, b: on.fsub(a, b))
+_extend(operator.mul, _FLOATS, lambda on, a, b: on.fmul(a, b))
+_extend(operator.pow, _FLOATS, lambda on, a, b: _builtin(on, "pow", a, b))
+_extend(np.abs, _FLOATS, lambda on, a: _builtin(on, "fabs", a))
+_extend(min, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered("<", a, b), a, b))
+_extend(max, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered(">", a, b), a, b))
+_extend(operator.lt, _FLAGS, lambda on, a, b: on.fcmp_ordered("<", a, b))
+_extend(operator.le, _FLAGS, lambda on, a, b: on.fcmp_ordered("<=", a, b))
+_extend(operator.eq, _FLAGS, lambda on, a, b: on.fcmp_ordered("==", a, b))
+_extend(operator.and_, _FLAGS, lambda on, a, b: on.and_(a, b))
+_extend(operator.or_, _FLAGS, lambda on, a, b: on.or_(a, b))
+
+splat = _operation(_FLOATS, lambda on, number: number)
+where = _operation(_FLOATS, lambda on, flags, a, b: on.select(flags, a, b))
+in_any = _operation(
+    types.boolean,
+    lambda on, flags: cgutils.is_not_null(on, on.bitcast(flags, ir.IntType(LANES))),
+)
+
+
+def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    table = context.make_array(signature.args[0])(context, builder, values[0])
+    row = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.gep(builder.bitcast(table.data, _FLOATS.machine_type.as_pointer()), [row])
+
+
+@intrinsic
+def load(_: Any, table: Any, row: Any) -> Any:
+    """`table[row]`, from a contiguous array of floats with `LANES` columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_row_address(context, builder, signature, values), align=8)
+
+    return _FLOATS(table, row), generate
+
+
+@intrinsic
+def store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _row_address(context, builder, signature, values), align=8)
+
+    return types.none(table, row, lanes), generate
