@@ -21,7 +21,7 @@ class Links(NamedTuple):
     height: np.ndarray
 
     def take(self, order: np.ndarray) -> Links:
-        return Links(*(column[order] for column in self))
+        return Links(*(column.take(order) for column in self))
 
 
 NO_LINKS = Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))

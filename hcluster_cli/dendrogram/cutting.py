@@ -9,6 +9,7 @@ import numpy as np
 
 from hcluster_cli.dendrogram.order import layout, node_sizes, parents, subtree_heights
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.geometry.compiled import Kernel, loop_form_of
 
 # Heights that differ by less than this share are equal but for rounding.
 ROUNDING = 1e-11
@@ -120,13 +121,29 @@ def _cuts(
 def _highest_standing(parent: np.ndarray, stands: np.ndarray, childless: int) -> np.ndarray:
     """For each node, its highest ancestor that stands, or itself. The first nodes are leaves."""
     top = np.where(stands.take(parent), parent, np.arange(len(parent)))
+    _climb_kernel.for_steps(len(top) / 20)(top, childless)
+    return top
+
+
+def _climb(top: np.ndarray, childless: int) -> None:
+    """Each entry points to itself or to a later one. Make it point to the end of its chain."""
     climbing = np.arange(childless, len(top))
     while len(climbing):
         above = top.take(climbing)
         top[climbing] = higher = top.take(above)
         climbing = climbing[higher != above]
     top[:childless] = top.take(top[:childless])
-    return top
+
+
+@loop_form_of(_climb)
+def _climb_in_one_pass(top: np.ndarray, childless: int) -> None:
+    for node in range(len(top) - 1, -1, -1):
+        top[node] = top[top[node]]
+
+
+@Kernel
+def _climb_kernel(top: np.ndarray, childless: int) -> None:
+    _climb(top, childless)
 
 
 class Numbering:

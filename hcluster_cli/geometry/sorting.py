@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,10 @@ def sort_by(keys: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """
     remaining = iter(keys)
     first = next(remaining)
-    order = np.argsort(first)
-    ranked = first[order]
+    order, leading = _by_leading_bits(first)
     differs = np.ones(len(order), bool)
-    differs[1:] = ranked[1:] != ranked[:-1]
-    tied = _tied(differs)
+    differs[1:] = leading[1:] != leading[:-1]
+    tied, remaining = _tied(differs), chain([first], remaining)
     while len(tied) and (key := next(remaining, None)) is not None:
         _refine(order, differs, tied, key[order[tied]])
         tied = tied[_tied(differs[tied])]
@@ -28,6 +28,21 @@ def sort_by(keys: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         run = np.cumsum(differs[tied])
         order[tied] = np.sort(run * len(order) + order[tied]) % len(order)
     return order, differs
+
+
+def _by_leading_bits(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sorting bits with the position packed behind them is several times quicker than argsort."""
+    ranks = (values + 0.0).astype(np.float64, copy=False).view(np.int64)  # Adding ends -0.0.
+    ranks ^= (ranks >> 63) & (2**63 - 1)
+    low, high = (int(ranks.min()), int(ranks.max())) if len(ranks) else (0, 0)
+    position_bits = len(ranks).bit_length()
+    shift = max((high - low).bit_length() + position_bits - 62, 0)
+    ranks >>= shift
+    ranks -= low >> shift
+    ranks <<= position_bits
+    ranks |= np.arange(len(ranks))
+    ranks.sort()
+    return ranks & ((1 << position_bits) - 1), ranks >> position_bits
 
 
 def _tied(differs: np.ndarray) -> np.ndarray:

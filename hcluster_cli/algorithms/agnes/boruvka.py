@@ -45,23 +45,24 @@ def boruvka(formula: Formula, points: np.ndarray, work: Work) -> Links:
     count = len(points)
     tree, name = kdtree.build(points, _LEAF_SIZE, work)
     component, outsider = np.arange(count, dtype=np.int32), np.full(count, _UNKNOWN, np.int32)
-    mark = np.empty(2 * tree.leaves, np.int32)
-    forest = _Forest(tree, points, name, component, mark, outsider, np.zeros(count))
+    mark, reach, name = np.empty(2 * tree.leaves, np.int32), np.zeros(count), name.astype(np.int32)
+    forest = _Forest(tree, points, name, component, mark, outsider, reach)
     _fit_boxes.compiled(tree, points, np.ones(count, bool))
-    found, components, number = [], count, component.copy()
+    found, components, number, former = [], count, component.copy(), component.copy()
     while components > 1:
         work.progress("Clustering", 1 - np.log(components) / np.log(count), 1)
         shortest = np.full(components, FAR)
-        relabel = partial(_relabel.compiled, forest, number)
-        work.spans(relabel, count, count // work.threads + 1)
-        _prepare_round.compiled(forest, shortest)
+        former, forest = forest.component, forest._replace(component=former)
+        renumber = partial(_renumber.compiled, forest, former, number, shortest)
+        work.spans(renumber, tree.leaves, tree.leaves // work.threads + 1)
+        _mark_inner_nodes.compiled(mark)
         search = partial(_search_leaves.compiled, formula, forest, shortest)
         work.spans(partial(_with_packet, search, points.shape[1]), tree.leaves, _LEAVES_A_TASK)
-        holder = np.full(components, _UNKNOWN)
+        holder = np.full(components, _UNKNOWN, np.int32)
         _choose_edges.compiled(forest, shortest, holder)
-        number, adding = contract(component[outsider[holder]])
-        ends = holder[adding]
-        found.append(Links(name[ends], name[outsider[ends]], forest.reach[ends]))
+        number, adding = contract(forest.component.take(outsider.take(holder)))
+        ends = holder.take(adding)
+        found.append(Links(name.take(ends), name.take(outsider.take(ends)), reach.take(ends)))
         components -= len(adding)
     return in_order(concatenate(found))
 
@@ -80,32 +81,28 @@ def _fit_boxes(tree: KdTree, points: np.ndarray, present: np.ndarray) -> None:
 
 
 @Kernel
-def _relabel(forest: _Forest, number: np.ndarray, start: int, stop: int) -> None:
-    component = forest.component[start:stop]
-    for point in range(len(component)):
-        component[point] = number[np.uint32(component[point])]
+def _renumber(
+    forest: _Forest, former: np.ndarray, number: np.ndarray, shortest: np.ndarray, low: int, high: int
+) -> None:
+    """Mark the leaves, and start each component from the outsiders that are still outside."""
+    tree, component, outsider = forest.tree, forest.component, forest.outsider
+    for leaf in range((1 << tree.depth) + low, (1 << tree.depth) + high):
+        start, stop = kdtree.leaf_span(tree, leaf)
+        is_mixed = False
+        for point in range(start, stop):
+            component[point] = own = number[np.uint32(former[point])]
+            is_mixed |= own != component[start]
+            if outsider[point] != _UNKNOWN:
+                is_outside = number[np.uint32(former[np.uint32(outsider[point])])] != own
+                outsider[point] = outsider[point] if is_outside else _UNKNOWN
+                shortest[own] = min(shortest[own], forest.reach[point] if is_outside else FAR)
+        forest.mark[leaf] = _MIXED if is_mixed else component[start]
 
 
 @Kernel
-def _prepare_round(forest: _Forest, shortest: np.ndarray) -> None:
-    """Mark the nodes, and start each component from the outsiders that are still outside."""
-    tree, component, mark, outsider = forest.tree, forest.component, forest.mark, forest.outsider
-    for node in range(len(mark) - 1, 0, -1):
-        if not kdtree.is_leaf(tree, node):
-            mark[node] = mark[2 * node] if mark[2 * node] == mark[2 * node + 1] else _MIXED
-            continue
-        start, stop = kdtree.leaf_span(tree, node)
-        is_mixed = False
-        for point in range(start, stop):
-            own = component[point]
-            is_mixed |= own != component[start]
-            if outsider[point] == _UNKNOWN:
-                continue
-            if component[outsider[point]] == own:
-                outsider[point] = _UNKNOWN
-            else:
-                shortest[own] = min(shortest[own], forest.reach[point])
-        mark[node] = _MIXED if is_mixed else component[start]
+def _mark_inner_nodes(mark: np.ndarray) -> None:
+    for node in range(len(mark) // 2 - 1, 0, -1):
+        mark[node] = mark[2 * node] if mark[2 * node] == mark[2 * node + 1] else _MIXED
 
 
 @Kernel
