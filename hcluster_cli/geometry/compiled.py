@@ -31,19 +31,20 @@ _started = False
 
 def jitable(function: Function) -> Function:
     """Let kernels call `function`, which stays an ordinary Python function."""
-    _unregistered.append((function, function, {}))
+    _unregistered.append((function, _always(function), {}))
     return function
 
 
 def inlined(function: Function) -> Function:
     """Like `jitable`, for a small function in an inner loop."""
-    _unregistered.append((function, function, {"forceinline": True}))
+    _unregistered.append((function, _always(function), {"forceinline": True}))
     return function
 
 
 def summing(function: Function) -> Function:
     """Like `inlined`, for a sum whose terms may be added in any order, and so in SIMD lanes."""
-    _unregistered.append((function, function, {"forceinline": True, "fastmath": {"reassoc"}}))
+    options = {"forceinline": True, "fastmath": {"reassoc"}}
+    _unregistered.append((function, _always(function), options))
     return function
 
 
@@ -51,10 +52,24 @@ def loop_form_of(array_form: Callable[..., Any]) -> Callable[[Function], Functio
     """Where a kernel calls the NumPy function `array_form`, compile this loop instead."""
 
     def register(loop_form: Function) -> Function:
-        _unregistered.append((array_form, loop_form, {}))
+        loop_forms_of(array_form)(_always(loop_form))
         return loop_form
 
     return register
+
+
+def loop_forms_of(array_form: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Like `loop_form_of`, for a function that picks the loop by the arguments' Numba types."""
+
+    def register(choose: Function) -> Function:
+        _unregistered.append((array_form, choose, {}))
+        return choose
+
+    return register
+
+
+def _always(body: Callable[..., Any]) -> Callable[..., Any]:
+    return wraps(body)(lambda *arguments: body)
 
 
 def with_methods(named_tuple: Class) -> Class:
@@ -126,15 +141,12 @@ def _register_helpers() -> None:
     from numba import types
     from numba.extending import overload, overload_method
 
-    def always(body: Callable[..., Any]) -> Callable[..., Any]:
-        return wraps(body)(lambda *arguments: body)
-
     def by_class(name: str) -> Callable[..., Any]:
         return wraps(_methods[name])(lambda self, *_: getattr(self.instance_class, name, None))
 
     while _unregistered:
-        called, body, extra = _unregistered.pop()
-        overload(called, jit_options={**_OPTIONS, **extra}, strict=False)(always(body))
+        called, choose, extra = _unregistered.pop()
+        overload(called, jit_options={**_OPTIONS, **extra}, strict=False)(choose)
     inline = {**_OPTIONS, "forceinline": True}
     for name in _methods.keys() - _registered_methods:
         register = overload_method(types.BaseNamedTuple, name, jit_options=inline, strict=False)
@@ -143,7 +155,10 @@ def _register_helpers() -> None:
 
 
 def _start() -> None:
+    from llvmlite import binding
     from numba.core import event
+
+    import hcluster_cli.geometry.simd  # noqa: F401  It needs Numba, so it registers only now.
 
     class Announcer(event.Listener):
         def on_start(self, _event: Any) -> None:
@@ -154,5 +169,7 @@ def _start() -> None:
             pass
 
     global _started
+    # Unrolling loops of unknown length doubles the time to compile, and these are mostly short.
+    binding.set_option("", "-unroll-runtime=false")
     event.register("numba:compile", Announcer())
     _started = True

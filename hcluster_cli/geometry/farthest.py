@@ -60,7 +60,7 @@ def _farthest_pair(
     formula: Formula, columns: np.ndarray, start: int, stop: int, scratch: Scratch, enough: float
 ) -> Pair:
     best, count = shortlist(formula, columns, start, stop, scratch, enough)
-    return search_shortlist(formula, scratch, count, best, 0, 1) if count else best
+    return search_shortlist(formula, scratch, count, best, 0, 1)
 
 
 @jitable
@@ -105,6 +105,8 @@ def search_shortlist(
     formula: Formula, scratch: Scratch, count: int, best: Pair, part: int, parts: int
 ) -> Pair:
     """Improve on `best`, with one of `parts` shares of the pairs. Writes only `scratch.values`."""
+    if not count:
+        return best
     columns, boxes, size = scratch.columns, scratch.boxes, _chunk_size(count)
     chunks = (count + size - 1) // size
     boxed = formula.is_norm() and len(columns) <= WIDEST_BOXED

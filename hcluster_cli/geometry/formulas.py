@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hcluster_cli.geometry.compiled import inlined, loop_form_of, with_methods
+from hcluster_cli.geometry.compiled import inlined, with_methods
 
 # Divides where 0/0 is defined as 0.
 _TINY = 5e-324
@@ -235,35 +235,9 @@ def sweep(
     """Fill `out` with the distances from `point` to `columns[:, start]` and those after it.
 
     In this form, a `point` of shape (d, m) and `columns` of shape (d, 1, n) give m rows at once.
+    The compiled form is in `simd`.
     """
     a, b = point[..., None], columns[..., start : start + out.shape[-1]]
     total = (np.maximum if formula.takes_max() else np.add).reduce(formula.term(a, b))
     weight = np.add.reduce(formula.weight(a, b)) if formula.has_weight() else 0.0
     out[...] = formula.finish(total, weight)
-
-
-@loop_form_of(sweep)
-def _sweep(
-    formula: Formula, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray
-) -> None:
-    width, count = len(point), len(out)
-    if formula.has_weight():
-        for j in range(count):
-            out[j] = distance(formula, point, columns[:, start + j])
-        return
-    # SIMD lanes hold different points. Four columns a pass spare loads and stores of `out`.
-    for j in range(count):
-        out[j] = 0.0
-    for axis in range(0, width - 3, 4):
-        a, b, c, d = point[axis], point[axis + 1], point[axis + 2], point[axis + 3]
-        first, second = columns[axis, start:], columns[axis + 1, start:]
-        third, fourth = columns[axis + 2, start:], columns[axis + 3, start:]
-        for j in range(count):
-            total = add_term(formula, add_term(formula, out[j], a, first[j]), b, second[j])
-            out[j] = add_term(formula, add_term(formula, total, c, third[j]), d, fourth[j])
-    for axis in range(width - width % 4, width):
-        a, first = point[axis], columns[axis, start:]
-        for j in range(count):
-            out[j] = add_term(formula, out[j], a, first[j])
-    for j in range(count):
-        out[j] = formula.finish(out[j], 0.0)

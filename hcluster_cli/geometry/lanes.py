@@ -20,7 +20,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
-_INDEX = ir.IntType(32)
+_INDEX, _FLAG = ir.IntType(32), ir.IntType(1)
 
 
 class _Vector(types.Type):
@@ -35,7 +35,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.machine_type)
 
 
-_FLOATS, _FLAGS = _Vector("lanes", ir.DoubleType()), _Vector("lane flags", ir.IntType(1))
+_FLOATS, _FLAGS = _Vector("lanes", ir.DoubleType()), _Vector("lane flags", _FLAG)
 
 
 def _operation(result: Any, emit: Callable[..., Any]) -> Any:
@@ -44,9 +44,14 @@ def _operation(result: Any, emit: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vectors = []
         for value, kind in zip(values, signature.args, strict=True):
-            if not isinstance(kind, _Vector):
-                number = context.cast(builder, value, kind, types.float64)
-                first = builder.insert_element(_FLOATS.machine_type(None), number, _INDEX(0))
+            if kind == _FLAGS and result == _FLOATS and len(values) == 2:
+                value = builder.uitofp(value, _FLOATS.machine_type)
+            elif not isinstance(kind, _Vector):
+                is_flag = kind == types.boolean
+                value = value if is_flag else context.cast(builder, value, kind, types.float64)
+                first = builder.insert_element(
+                    ir.VectorType(value.type, LANES)(None), value, _INDEX(0)
+                )
                 value = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
             vectors.append(value)
         return emit(builder, *vectors)
@@ -73,8 +78,8 @@ def _extend(function: Any, result: _Vector, emit: Callable[..., Any]) -> None:
     overload(function, options, strict=False)(of_one if emit.__code__.co_argcount == 2 else of_two)
 
 
-def _builtin(builder: Any, name: str, *vectors: Any) -> Any:
-    kind = ir.FunctionType(_FLOATS.machine_type, [vector.type for vector in vectors])
+def _builtin(builder: Any, name: str, *vectors: Any, result: Any = _FLOATS.machine_type) -> Any:
+    kind = ir.FunctionType(result, [vector.type for vector in vectors])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
     return builder.call(function, vectors)
 
@@ -82,10 +87,17 @@ def _builtin(builder: Any, name: str, *vectors: Any) -> Any:
 _extend(operator.add, _FLOATS, lambda on, a, b: on.fadd(a, b))
 _extend(operator.sub, _FLOATS, lambda on, a, b: on.fsub(a, b))
 _extend(operator.mul, _FLOATS, lambda on, a, b: on.fmul(a, b))
+_extend(operator.truediv, _FLOATS, lambda on, a, b: on.fdiv(a, b))
 _extend(operator.pow, _FLOATS, lambda on, a, b: _builtin(on, "pow", a, b))
 _extend(np.abs, _FLOATS, lambda on, a: _builtin(on, "fabs", a))
-_extend(min, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered("<", a, b), a, b))
-_extend(max, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered(">", a, b), a, b))
+_extend(np.sqrt, _FLOATS, lambda on, a: _builtin(on, "sqrt", a))
+# If either is NaN, these give `a`; but `fmax` gives `b`.
+for _least in (min, np.minimum):
+    _extend(_least, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered("<", b, a), b, a))
+for _most in (max, np.maximum):
+    _extend(_most, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered(">", b, a), b, a))
+_extend(np.fmax, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered(">", a, b), a, b))
+_extend(operator.gt, _FLAGS, lambda on, a, b: on.fcmp_ordered(">", a, b))
 _extend(operator.lt, _FLAGS, lambda on, a, b: on.fcmp_ordered("<", a, b))
 _extend(operator.le, _FLAGS, lambda on, a, b: on.fcmp_ordered("<=", a, b))
 _extend(operator.eq, _FLAGS, lambda on, a, b: on.fcmp_ordered("==", a, b))
@@ -94,31 +106,40 @@ _extend(operator.or_, _FLAGS, lambda on, a, b: on.or_(a, b))
 
 splat = _operation(_FLOATS, lambda on, number: number)
 where = _operation(_FLOATS, lambda on, flags, a, b: on.select(flags, a, b))
-in_any = _operation(
-    types.boolean,
-    lambda on, flags: cgutils.is_not_null(on, on.bitcast(flags, ir.IntType(LANES))),
+in_any = _operation(types.boolean, lambda on, flags: cgutils.is_not_null(on, _as_bits(on, flags)))
+first_true = _operation(types.int64, lambda on, flags: on.cttz(_as_bits(on, flags), _FLAG(0)))
+greatest = _operation(
+    types.float64, lambda on, a: _builtin(on, "vector.reduce.fmax", a, result=ir.DoubleType())
 )
 
 
-def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    table = context.make_array(signature.args[0])(context, builder, values[0])
-    row = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.gep(builder.bitcast(table.data, _FLOATS.machine_type.as_pointer()), [row])
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    start = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(array.data, [start]), _FLOATS.machine_type.as_pointer())
+
+
+def _is_plain(array: Any) -> bool:
+    return array.layout == "C" and array.dtype == types.float64
 
 
 @intrinsic
-def load(_: Any, table: Any, row: Any) -> Any:
-    """`table[row]`, from a contiguous array of floats with `LANES` columns."""
+def load(_: Any, array: Any, start: Any) -> Any:
+    """From position `start` of a contiguous array, taken flat."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_row_address(context, builder, signature, values), align=8)
+        return builder.load(_address(context, builder, signature, values), align=8)
 
-    return _FLOATS(table, row), generate
+    return (_FLOATS(array, start), generate) if _is_plain(array) else None
 
 
 @intrinsic
-def store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row_address(context, builder, signature, values), align=8)
+        builder.store(values[2], _address(context, builder, signature, values), align=8)
 
-    return types.none(table, row, lanes), generate
+    return (types.none(array, start, lanes), generate) if _is_plain(array) else None

@@ -61,23 +61,8 @@ def second(_: Any, b: Any, __: float) -> Any:
 
 
 def largest(values: np.ndarray) -> int:
-    """The position of the first greatest value. If all are negative, of any one."""
+    """The position of the first greatest value. The compiled form is in `simd`."""
     return int(values.argmax())
-
-
-@loop_form_of(largest)
-def _largest(values: np.ndarray) -> int:
-    # A maximum of integers runs in SIMD lanes, and one of floats does not.
-    top, top_start = -1, 0
-    for start in range(0, len(values), 256):
-        part, part_top = values[start : start + 256], -1
-        for i in range(len(part)):
-            part_top = max(part_top, bits(part[i]))
-        if part_top > top:
-            top, top_start = part_top, start
-    while bits(values[top_start]) != top and top >= 0:
-        top_start += 1
-    return top_start
 
 
 @summing

@@ -82,7 +82,12 @@ def _fit_boxes(tree: KdTree, points: np.ndarray, present: np.ndarray) -> None:
 
 @Kernel
 def _renumber(
-    forest: _Forest, former: np.ndarray, number: np.ndarray, shortest: np.ndarray, low: int, high: int
+    forest: _Forest,
+    former: np.ndarray,
+    number: np.ndarray,
+    shortest: np.ndarray,
+    low: int,
+    high: int,
 ) -> None:
     """Mark the leaves, and start each component from the outsiders that are still outside."""
     tree, component, outsider = forest.tree, forest.component, forest.outsider
@@ -141,14 +146,14 @@ def _search_leaves(
 def _find_outsiders(formula: Formula, forest: _Forest, packet: np.ndarray, middle: int) -> None:
     """One walk for all the packet's points, each in a lane. It looks as far as their `_REACH`."""
     tree, width = forest.tree, kdtree.width_of(forest.tree)
-    own, limit = load(packet, _COMPONENT), load(packet, _REACH)
+    own, limit = load(packet[_COMPONENT], 0), load(packet[_REACH], 0)
     best = unseen = splat(np.inf)
     nearest = name = splat(_UNKNOWN)
     node, pending = kdtree.start_walk(tree, kdtree.leaf_of(tree, middle))
     while node > 0:
         total = splat(0.0)
         for axis in range(width):
-            here = load(packet, _COORDINATES + axis)
+            here = load(packet[_COORDINATES + axis], 0)
             total = add_term(formula, total, kdtree.outside_box(tree, node, axis, here, here), 0.0)
         bound = where(own == forest.mark[node], np.inf, formula.finish(total, 0.0))
         if not in_any(bound <= min(limit, best)):
@@ -161,15 +166,15 @@ def _find_outsiders(formula: Formula, forest: _Forest, packet: np.ndarray, middl
             for other in range(start, stop):
                 total = splat(0.0)
                 for axis in range(width):
-                    here = load(packet, _COORDINATES + axis)
+                    here = load(packet[_COORDINATES + axis], 0)
                     total = add_term(formula, total, here, forest.points[other, axis])
                 apart = where(own == forest.component[other], np.inf, formula.finish(total, 0.0))
                 wins = (apart < best) | ((apart == best) & (forest.name[other] < name))
                 nearest, name = where(wins, other, nearest), where(wins, forest.name[other], name)
                 best = min(best, apart)
         node, pending = kdtree.step_past(node, pending)
-    store(packet, _OUTSIDER, where(best < unseen, nearest, _UNKNOWN))
-    store(packet, _REACH, min(best, unseen))
+    store(packet[_OUTSIDER], 0, where(best < unseen, nearest, _UNKNOWN))
+    store(packet[_REACH], 0, min(best, unseen))
 
 
 @Kernel

@@ -21,8 +21,8 @@ from hcluster_cli.algorithms.merging.members import (
     members_of_groups,
 )
 from hcluster_cli.algorithms.merging.slots import Slots, take
-from hcluster_cli.geometry.compiled import Kernel, jitable, with_methods
-from hcluster_cli.geometry.farthest import Scratch, farthest_pair, scratch_for
+from hcluster_cli.geometry.compiled import Kernel, with_methods
+from hcluster_cli.geometry.farthest import Scratch, scratch_for, search_shortlist, shortlist
 from hcluster_cli.geometry.formulas import Formula, sweep
 from hcluster_cli.geometry.space import Space, tile_size
 from hcluster_cli.geometry.vectors import dot, plus_times, take_columns, update
@@ -68,7 +68,18 @@ class MeanOfPairs(NamedTuple):
         return self.compare_points(slots, min(slot, other), max(slot, other), limit)
 
     def compare_points(self, slots: Slots, one: int, other: int, limit: float) -> float:
-        return _summed_distances(self, one, other) / (slots.size[one] * slots.size[other])
+        members, (rows, columns, weights, scratch) = self.members, self.room
+        if members.length[one] > members.length[other]:
+            one, other = other, one
+        count = list_members(members, other, rows, 0)
+        take_columns(self.points, rows[:count], columns)
+        for i in range(count):
+            weights[i] = self.weights[rows[i]]
+        total, distances = 0.0, scratch.values[:count]
+        for i in range(list_members(members, one, rows, 0)):
+            sweep(self.formula, self.points[rows[i]], columns, 0, distances)
+            total += self.weights[rows[i]] * dot(distances, weights)
+        return total / (slots.size[one] * slots.size[other])
 
     def absorb(self, slots: Slots, kept: int, gone: int, width: int) -> None:
         share = slots.size[gone] / (slots.size[kept] + slots.size[gone])
@@ -92,7 +103,14 @@ class FarthestOfPairs(MeanOfPairs):
         return self.formula.finish(least, 0.0) if total < np.inf else total
 
     def compare_points(self, slots: Slots, one: int, other: int, limit: float) -> float:
-        return _joint_diameter(self, one, other, limit)
+        """Neither cluster is wider than their gap, so the gap is the diameter of their union."""
+        members, (rows, columns, _, scratch) = self.members, self.room
+        count = list_members(members, other, rows, list_members(members, one, rows, 0))
+        take_columns(self.points, rows[:count], columns)
+        enough = self.formula.unfinish(limit) * (1 + 1e-12) if self.is_euclidean else limit
+        pair, rivals = shortlist(self.ordering, columns, 0, count, scratch, enough)
+        widest = search_shortlist(self.ordering, scratch, rivals, pair, 0, 1)[0]
+        return self.formula.finish(widest, 0.0) if self.is_euclidean else widest
 
 
 def pointwise_model(kind: type[MeanOfPairs], space: Space, weights: np.ndarray) -> MeanOfPairs:
@@ -106,33 +124,6 @@ def _room_for(points: np.ndarray) -> _Room:
     count, width = points.shape
     rows, columns = np.empty(count, np.int64), np.empty((width, count))
     return _Room(rows, columns, np.empty(count), scratch_for(count, width))
-
-
-@jitable
-def _joint_diameter(model: MeanOfPairs, one: int, other: int, limit: float) -> float:
-    """Neither cluster is wider than their gap, so the gap is the diameter of their union."""
-    members, room = model.members, model.room
-    count = list_members(members, other, room.rows, list_members(members, one, room.rows, 0))
-    take_columns(model.points, room.rows[:count], room.columns)
-    enough = model.formula.unfinish(limit) * (1 + 1e-12) if model.is_euclidean else limit
-    widest = farthest_pair(model.ordering, room.columns, 0, count, room.scratch, enough)[0]
-    return model.formula.finish(widest, 0.0) if model.is_euclidean else widest
-
-
-@jitable
-def _summed_distances(model: MeanOfPairs, one: int, other: int) -> float:
-    members, room = model.members, model.room
-    if members.length[one] > members.length[other]:
-        one, other = other, one
-    count = list_members(members, other, room.rows, 0)
-    take_columns(model.points, room.rows[:count], room.columns)
-    for i in range(count):
-        room.weights[i] = model.weights[room.rows[i]]
-    total, distances = 0.0, room.scratch.values[:count]
-    for i in range(list_members(members, one, room.rows, 0)):
-        sweep(model.formula, model.points[room.rows[i]], room.columns, 0, distances)
-        total += model.weights[room.rows[i]] * dot(distances, room.weights)
-    return total
 
 
 def mean_gaps(model: MeanOfPairs, size: np.ndarray, work: Work) -> np.ndarray:

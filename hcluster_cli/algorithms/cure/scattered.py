@@ -81,6 +81,7 @@ class Scattered(NamedTuple):
 
     def absorb(self, slots: Slots, kept: int, gone: int, width: int) -> None:
         unite(self, slots, kept, gone)
+        scatter(self, kept)
         _fit_box(self, kept)
 
     def _reordered(self, order: np.ndarray) -> Scattered:
@@ -132,11 +133,10 @@ def unite(model: Scattered, slots: Slots, kept: int, gone: int) -> None:
     share = slots.size[gone] / (slots.size[kept] + slots.size[gone])
     update(_toward, model.shapes.mean[kept], model.shapes.mean[gone], share)
     append_members(model.members, kept, gone)
-    _scatter(model, kept)
 
 
 @jitable
-def _scatter(model: Scattered, slot: int) -> None:
+def scatter(model: Scattered, slot: int) -> None:
     """Pick the farthest from the mean, then each time the farthest from those picked."""
     rows, columns, values = model.room
     count, mean = list_members(model.members, slot, rows, 0), model.shapes.mean[slot]
@@ -161,7 +161,7 @@ def _toward(start: Any, end: Any, share: float) -> Any:
 
 @jitable
 def _fit_box(model: Scattered, slot: int) -> None:
-    """Follows `_scatter`, which leaves the members listed."""
+    """Follows `scatter`, which leaves the members listed."""
     low, high = model.shapes.low[slot], model.shapes.high[slot]
     low[:], high[:] = np.inf, -np.inf
     for held in range(held_count(model, slot)):
@@ -172,5 +172,5 @@ def _fit_box(model: Scattered, slot: int) -> None:
 @Kernel
 def _scatter_all(model: Scattered, slots: np.ndarray) -> None:
     for i in range(len(slots)):
-        _scatter(model, slots[i])
+        scatter(model, slots[i])
         _fit_box(model, slots[i])

@@ -9,7 +9,7 @@ import numpy as np
 from hcluster_cli.algorithms.merging.clusters import Clusters, larger
 from hcluster_cli.algorithms.merging.slots import Slots, begin_search, offer, reordered
 from hcluster_cli.geometry import kdtree
-from hcluster_cli.geometry.compiled import Kernel, inlined, jitable, with_methods
+from hcluster_cli.geometry.compiled import Kernel, jitable, with_methods
 from hcluster_cli.geometry.formulas import Formula
 from hcluster_cli.geometry.kdtree import KdTree
 from hcluster_cli.geometry.work import Work
@@ -49,7 +49,23 @@ class _Steps(NamedTuple):
     model: Model
 
     def find_nearest(self, slots: Slots, slot: int) -> None:
-        _find_nearest(self, slots, slot)
+        tree, least, model = self
+        lows, highs, spreads = model.extents()
+        low, high, size, spread = lows[slot], highs[slot], slots.size[slot], spreads[slot]
+        limit = begin_search(slots, slot)
+        node, pending = kdtree.start_walk(tree, kdtree.leaf_of(tree, slot))
+        while node > 0:
+            total = kdtree.total_to_box(model.formula, tree, node, low, high)
+            if model.lower_bound(total, size, least[node, 0], spread + least[node, 1]) <= limit:
+                if not kdtree.is_leaf(tree, node):
+                    node, pending = kdtree.step_in(tree, node, pending, low)
+                    continue
+                start, stop = kdtree.leaf_span(tree, node)
+                for other in range(start, stop):
+                    gap = model.measure(slots, slot, other, limit, kdtree.width_of(tree))
+                    if gap <= limit and other != slot and slots.size[other]:
+                        limit = offer(slots, slot, other, gap)
+            node, pending = kdtree.step_past(node, pending)
 
     def join_pair(self, slots: Slots, kept: int, gone: int) -> None:
         self.model.absorb(slots, kept, gone, kdtree.width_of(self.tree))
@@ -100,27 +116,6 @@ class SpatialClusters(Clusters):
         _fit_all.compiled(self.steps, self.slots.size)
 
 
-@inlined
-def _find_nearest(steps: _Steps, slots: Slots, slot: int) -> None:
-    tree, least, model = steps
-    lows, highs, spreads = model.extents()
-    low, high, size, spread = lows[slot], highs[slot], slots.size[slot], spreads[slot]
-    limit = begin_search(slots, slot)
-    node, pending = kdtree.start_walk(tree, kdtree.leaf_of(tree, slot))
-    while node > 0:
-        total = kdtree.total_to_box(model.formula, tree, node, low, high)
-        if model.lower_bound(total, size, least[node, 0], spread + least[node, 1]) <= limit:
-            if not kdtree.is_leaf(tree, node):
-                node, pending = kdtree.step_in(tree, node, pending, low)
-                continue
-            start, stop = kdtree.leaf_span(tree, node)
-            for other in range(start, stop):
-                gap = model.measure(slots, slot, other, limit, kdtree.width_of(tree))
-                if gap <= limit and other != slot and slots.size[other]:
-                    limit = offer(slots, slot, other, gap)
-        node, pending = kdtree.step_past(node, pending)
-
-
 @jitable
 def _fit(steps: _Steps, size: np.ndarray, node: int) -> None:
     tree, least, model = steps
@@ -148,7 +143,7 @@ def _fit_all(steps: _Steps, size: np.ndarray) -> None:
 @Kernel
 def _search_all(steps: _Steps, slots: Slots, stale: np.ndarray) -> None:
     for i in range(len(stale)):
-        _find_nearest(steps, slots, max(stale[i], 0))
+        steps.find_nearest(slots, max(stale[i], 0))
 
 
 @Kernel
