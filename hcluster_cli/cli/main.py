@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import sys
@@ -18,6 +17,7 @@ from hcluster_cli.cli.birch import birch
 from hcluster_cli.cli.cure import cure
 from hcluster_cli.cli.cut import cut
 from hcluster_cli.cli.diana import diana
+from hcluster_cli.cli.process import tune_process
 from hcluster_cli.display.terminal import Terminal
 from hcluster_cli.errors import HclusterError
 
@@ -27,7 +27,6 @@ Examples:
   hcluster agnes points.csv --linkage ward > tree.csv   # the merge table
   hcluster cut tree.csv --height 2.5                    # cut it again
 """
-_BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class _Stopped(BaseException):
@@ -69,11 +68,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
-    # Jobs share their own pool of threads out, and BLAS's would fight it for the cores.
-    os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
-    # Numba imports SciPy if it finds it, for functions that no kernel calls.
-    sys.modules["scipy"] = None  # type: ignore[assignment]
-    gc.disable()  # Collecting during imports takes a fifth of a small job, and frees nothing.
+    tune_process()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)

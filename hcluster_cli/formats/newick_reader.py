@@ -10,8 +10,10 @@ from hcluster_cli.dendrogram.build import from_children
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.newick_scan import Scan, scan
-from hcluster_cli.formats.plain_numbers import json_numbers
+from hcluster_cli.formats.plain_numbers import counting_numbers, json_numbers
+from hcluster_cli.formats.text import texts_of
 from hcluster_cli.geometry.compiled import Kernel
+from hcluster_cli.geometry.sorting import sort_by
 
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
@@ -21,14 +23,15 @@ def read_newick(data: bytes, name: str) -> tuple[Dendrogram, np.ndarray]:
     scanned = scan(data)
     if scanned.unclosed or scanned.stop < len(data):
         raise DataError(f"{_place(data, scanned.stop, name)}: {_syntax_fault(data, scanned)}.")
-    if len(scanned.children) == 1 and not scanned.labels[0]:
+    if len(scanned.children) == 1 and not scanned.labels.lengths[0]:
         raise DataError(f"{name} holds no tree.")
     lengths = _branch_lengths(data, scanned, name)
     tree = _dendrogram(scanned.children, lengths)
     if not (np.isfinite(lengths).all() and np.isfinite(tree.height).all()):
         raise DataError(f"{name}: the branch lengths are too large to add up.")
-    if any(scanned.labels) or b"''" in data:
-        return tree, np.array(scanned.labels, object)
+    if scanned.labels.lengths.any() or b"''" in data:
+        numbers = counting_numbers(scanned.labels)
+        return tree, np.array(texts_of(scanned.labels), object) if numbers is None else numbers
     return tree, np.arange(1, tree.leaves + 1)
 
 
@@ -77,7 +80,7 @@ def _dendrogram(children: np.ndarray, lengths: np.ndarray) -> Dendrogram:
     with np.errstate(over="ignore", invalid="ignore"):
         _merge_children.for_steps(10 * len(children))(children, lengths, pairs, height, peak, stack)
     # The merges come children first and in file order, which a stable sort keeps within a tie.
-    order = np.argsort(peak, kind="stable")
+    order = sort_by([peak])[0]
     renumbered = np.arange(2 * leaves - 1)
     renumbered[leaves + order] = np.arange(leaves, 2 * leaves - 1)
     return from_children(renumbered[pairs[order, 0]], renumbered[pairs[order, 1]], height[order])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hcluster_cli.formats.text import Cells, end_to_end
 from hcluster_cli.geometry.compiled import Kernel, jitable
 
 END, SPACE, LINE_FEED, RETURN = b"\0 \n\r"
@@ -23,7 +24,7 @@ class Scan(NamedTuple):
     """How many each node has."""
     ends: np.ndarray
     """Where each node's text ends."""
-    labels: list[str]
+    labels: Cells
     """Of the leaves alone. Other labels are support values or names of clades."""
     lengths: bytes
     """The text of each node's branch length, with commas between."""
@@ -44,7 +45,7 @@ def scan(data: bytes) -> Scan:
     return Scan(
         children[:nodes],
         ends[:nodes],
-        labels[: labels_end - 1].tobytes().decode().split("\0"),
+        end_to_end(labels, np.diff(np.flatnonzero(labels[:labels_end] == END), prepend=-1) - 1, 1),
         lengths[: lengths_end - 1].tobytes(),
         stop,
         unclosed,

@@ -1,4 +1,4 @@
-"""Numbers spelt as programs usually write them, which is as JSON does."""
+"""Quick readers for numbers that are spelt as programs usually write them."""
 
 from __future__ import annotations
 
@@ -7,15 +7,41 @@ import struct
 import numpy as np
 import orjson
 
+from hcluster_cli.formats.text import Cells, widened
+
+_BYTES_A_PART = 1 << 16
+_EACH_BYTE = 0x0101010101010101
+
 
 def json_numbers(text: bytes) -> np.ndarray | None:
     """The floats in a comma-separated list, exactly. None if it holds anything else."""
     if b"t" in text or b"f" in text:  # `true` and `false` would pass for 1 and 0.
         return None
-    try:
-        numbers = orjson.loads(b"[%b]" % text)
-        values = np.empty(len(numbers))
-        struct.Struct(f"{len(numbers)}d").pack_into(values.data, 0, *numbers)
-    except (orjson.JSONDecodeError, struct.error):
+    parts, start = [], 0
+    while start <= len(text):  # In parts, so that Python's floats stay in the cache.
+        stop = text.find(b",", start + _BYTES_A_PART)
+        stop = len(text) if stop < 0 else stop
+        try:
+            numbers = orjson.loads(b"[%b]" % text[start:stop])
+            parts.append(struct.Struct(f"{len(numbers)}d").pack(*numbers))
+        except (orjson.JSONDecodeError, struct.error):
+            return None
+        start = stop + 1
+    return np.frombuffer(bytearray().join(parts))
+
+
+def counting_numbers(cells: Cells) -> np.ndarray | None:
+    """None unless each cell is at most 8 digits, and is how its number is written: not `007`."""
+    if cells.lengths.min(initial=1) < 1 or cells.lengths.max(initial=0) > 8:
         return None
-    return values
+    # A cell's bytes become one word of digits, with zeros in front.
+    digits = widened(cells, 8).view("<u8") ^ np.uint64(ord("0") * _EACH_BYTE)
+    has_leading_zero = (digits.astype(np.uint8) == 0) & (cells.lengths > 1)
+    digits <<= (64 - 8 * cells.lengths).view(np.uint64)
+    if has_leading_zero.any() or digits.view(np.uint8).max(initial=0) > 9:
+        return None
+    for bits, mask in ((8, 0x00FF00FF00FF00FF), (16, 0x0000FFFF0000FFFF), (32, 0xFFFFFFFF)):
+        digits *= np.uint64((10 ** (bits // 8) << bits) + 1)  # Joins each two neighbouring groups.
+        digits >>= np.uint64(bits)
+        digits &= np.uint64(mask)
+    return digits.view(np.int64)

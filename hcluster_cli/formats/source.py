@@ -89,11 +89,6 @@ def open_source(path: str) -> Iterator[Source]:
         yield source
 
 
-def read_text(source: Source, encoding: str) -> str:
-    with source.open() as stream:
-        return decode(stream.read(), encoding, source.name).removeprefix("\ufeff")
-
-
 def decode(data: bytes, encoding: str, name: str, first_line: int = 1) -> str:
     check_encoding(encoding)
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from hcluster_cli.errors import DataError
 from hcluster_cli.formats.merges import COLUMNS
 from hcluster_cli.formats.merges_reader import find_merge_table, read_merges
 from hcluster_cli.formats.newick_reader import read_newick
-from hcluster_cli.formats.source import Source, read_text
+from hcluster_cli.formats.source import Source
+from hcluster_cli.formats.table.pieces import checked, read_chunks
 from hcluster_cli.geometry.work import Work
 
 # A bracket or a comment comes first, unless the tree is one bare leaf.
@@ -21,11 +23,11 @@ _NEWICK = re.compile(rb"\s*[(\[]|[^,;\n]+;\s*\Z")
 def read_tree(source: Source, encoding: str, work: Work) -> tuple[Dendrogram, np.ndarray, bool]:
     """The tree, its leaves' ids, and whether it was a tab-separated table."""
     work.progress("Reading", 0, None)
-    data = read_text(source, encoding).encode()
+    data = checked(b"".join(read_chunks(source, encoding)), source.name, 1).removeprefix(BOM_UTF8)
     if _NEWICK.match(data):
         return *work.call(read_newick, data, source.name), False
     if table := find_merge_table(data, source.name):
-        return *read_merges(table), table.delimiter == "\t"
+        return *read_merges(table, work), table.delimiter == "\t"
     if not data.strip():
         raise DataError(f"{source.name} is empty.")
     if data.lstrip()[:6].upper() == b"#NEXUS":

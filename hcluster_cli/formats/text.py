@@ -89,7 +89,17 @@ def render(values: np.ndarray, delimiter: str) -> Cells:
         return render(values.compressed(), delimiter).spread(~np.ma.getmaskarray(values))
     if values.dtype.kind in "iuf":
         return number_cells(values)
-    return text_cells(quoted(values.tolist(), '"', delimiter + "\r\n"))
+    return text_cells(_csv_quoted(values.tolist(), delimiter))
+
+
+def _csv_quoted(texts: list[str], delimiter: str) -> list[str]:
+    """Blanks at either end need quotes too, or they would be read back as padding."""
+    texts = quoted(texts, '"', delimiter + "\r\n")
+    joined = "\0".join(["", *texts, ""])
+    blanks = [blank for blank in " \t" if blank in joined]
+    if not any(f"\0{blank}" in joined or f"{blank}\0" in joined for blank in blanks):
+        return texts
+    return [text if text == text.strip(" \t") else f'"{text}"' for text in texts]
 
 
 def quoted(texts: list[str], quote: str, special: str) -> list[str]:
@@ -117,7 +127,7 @@ def join_cells(columns: Sequence[Cells], separators: Sequence[bytes]) -> bytes:
     cursor = starts.copy()
     for cells, width, separator in zip(columns, widths, separators, strict=True):
         if width:
-            _windows(text, width)[cursor] = _widened(cells, width)
+            _windows(text, width)[cursor] = widened(cells, width)
             cursor += cells.lengths
         for byte in separator:
             text[cursor] = byte
@@ -131,8 +141,9 @@ def _windows(data: np.ndarray, width: int) -> np.ndarray:
     return np.ndarray(len(data) - width + 1, f"V{width}", data, strides=1)
 
 
-def _widened(cells: Cells, width: int) -> np.ndarray:
-    fits = cells.starts.max() + width <= len(cells.data)
+def widened(cells: Cells, width: int) -> np.ndarray:
+    """Each cell as an item of `width` bytes, filled up with whatever follows it."""
+    fits = cells.starts.max(initial=0) + width <= len(cells.data)
     data = cells.data if fits else np.append(cells.data, np.empty(width, np.uint8))
     return _windows(data, width)[cells.starts]
 
@@ -141,8 +152,12 @@ def join_rows(columns: Sequence[Cells], delimiter: str) -> bytes:
     return join_cells(columns, [delimiter.encode()] * (len(columns) - 1) + [b"\n"])
 
 
+def texts_of(cells: Cells) -> list[str]:
+    return join_cells([cells], [b"\0"]).decode().split("\0")[:-1]
+
+
 def header_row(names: Sequence[str], delimiter: str) -> bytes:
-    return (delimiter.join(quoted(list(names), '"', delimiter + "\r\n")) + "\n").encode()
+    return (delimiter.join(_csv_quoted(list(names), delimiter)) + "\n").encode()
 
 
 def block_bytes(

@@ -9,6 +9,7 @@ from hcluster_cli.algorithms.agnes.plan import Algorithm
 from hcluster_cli.algorithms.merging import drivers
 from hcluster_cli.algorithms.merging.spatial import SpatialClusters
 from hcluster_cli.dendrogram.build import Links
+from hcluster_cli.geometry.islands import islands_of
 from hcluster_cli.geometry.metrics import given_distances, measure
 from hcluster_cli.geometry.work import Work
 from tests.algorithms.support import (
@@ -133,3 +134,19 @@ def test_weights_count_as_repeated_rows():
 def test_absent_pairs_stay_unlinked():
     pairs = Links(np.array([0, 0, 1, 3]), np.array([1, 2, 2, 4]), np.array([1.0, 5, 2, 3]))
     assert single_of_pairs(6, pairs).height.tolist() == [1, 2, 3, np.inf, np.inf]
+
+
+@pytest.mark.parametrize(("linkage", "metric"), [("ward", "euclidean"), ("average", "sqeuclidean")])
+@pytest.mark.parametrize("centres", [3, 30])
+def test_islands_and_shortlists_change_no_merge(linkage, metric, centres):
+    points = blobs(4200, 24, centres=centres)
+    assert len(islands_of(points, WORK).moat) > 2
+    found = as_matrix(cluster(points, linkage, Algorithm.PRODUCTS, metric))
+    np.testing.assert_allclose(found, scipy_linkage(points, linkage, metric), rtol=1e-9)
+
+
+@pytest.mark.parametrize("linkage", ["single", "ward"])
+def test_many_ties_in_many_columns(linkage):
+    points = np.random.default_rng(3).integers(0, 2, (1500, 14)) * 1.0
+    trees = [cluster(points, linkage, way) for way in ALGORITHMS[linkage]]
+    assert all(members(tree) == members(trees[0]) for tree in trees[1:])

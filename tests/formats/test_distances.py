@@ -231,3 +231,21 @@ def test_a_sparse_list_needs_no_matrix(read):
 def test_faults_are_named(read, text, message):
     with pytest.raises(DataError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("name", ["s{}", '"s, {}"', ""])
+def test_long_lines_keep_their_names_and_their_padding(tmp_path, line_end, name):
+    count = 700
+    lines = [
+        ",".join(
+            [name.format(row)] * bool(name) + [""] * row + ["0"] + ["1.25"] * (count - row - 1)
+        )
+        for row in range(count)
+    ]
+    path = tmp_path / "upper.csv"
+    path.write_bytes(line_end.join(lines).encode())
+    with open_source(str(path)) as source:
+        found = read_distances(source, TableOptions(), Work())
+    assert str(found.ids[-1]) == (name.strip('"').format(count - 1) or str(count))
+    assert found.condensed.tolist() == [1.25] * (count * (count - 1) // 2)

@@ -55,7 +55,7 @@ def test_any_tree_with_any_ids_survives(tmp_path, seed):
 @pytest.mark.parametrize("name", AWKWARD_IDS)
 def test_a_lone_leaf_keeps_its_id(tmp_path, name):
     tree, ids, _ = load_tree(tmp_path, written(tree_of([]), texts(name)))
-    assert (tree.leaves, ids.tolist()) == (1, [name])
+    assert (tree.leaves, list(map(str, ids))) == (1, [name])
 
 
 def test_a_deep_tree_survives(tmp_path):

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.source import open_source, read_text
+from hcluster_cli.formats.source import open_source
+from hcluster_cli.formats.table.pieces import read_chunks
 
 TEXT = b"x,y\n1,2\n3,4\n"
 
@@ -66,5 +67,5 @@ def test_a_pipe_reads_twice_and_leaves_nothing(tmp_path):
     os.mkfifo(pipe)
     threading.Thread(target=pipe.write_bytes, args=[b"\xef\xbb\xbf" + TEXT]).start()
     with open_source(str(pipe)) as source:
-        assert read_text(source, "utf-8") == read_text(source, "utf-8") == TEXT.decode()
+        assert all(b"".join(read_chunks(source, "utf-8")).endswith(TEXT) for _ in range(2))
     assert not Path(source.path).exists()

@@ -24,7 +24,6 @@ from hcluster_cli.geometry.products import ABSENT, Frame, placed, sketch_of, squ
 from hcluster_cli.geometry.space import cached_slices
 from hcluster_cli.geometry.work import Work
 
-
 _LISTS_A_TASK = 1024
 
 

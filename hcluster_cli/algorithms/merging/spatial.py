@@ -98,7 +98,7 @@ class SpatialClusters(Clusters):
             _search_all.compiled(own, self.slots, stale[start:stop])
 
         share = len(stale) // (4 * self._work.threads)
-        self._work.spans(search, len(stale), min(max(share, 128), _SEARCHES_A_TASK))
+        self._work.spans(search, len(stale), min(max(share, 8), _SEARCHES_A_TASK))
 
     def merge(self, kept: np.ndarray, gone: np.ndarray) -> None:
         size = self.slots.size.copy()

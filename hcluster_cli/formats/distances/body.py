@@ -22,6 +22,7 @@ from hcluster_cli.geometry.work import Work
 Result = TypeVar("Result")
 
 _TEN_COLUMN_NAME = re.compile(rb'\n([^\s"][^\r\n"]{0,9}[\x80-\xbf]*)')
+_START_BYTES = 256
 _CONTINUATION = re.compile(rb"\n[ \t]+(?=[-.0-9])")
 
 
@@ -94,6 +95,19 @@ class Body:
         marked = np.flatnonzero(records.text[starts[:-1]] == ord("#"))
         kept[marked] &= ~np.isin(records.text[starts[marked] + 1], list(b"\0 "))
         return Rows(records, records.row_bounds[:-1][kept], widths[kept], records.lines[kept])
+
+    def first_cells(self, piece: Piece) -> list[str]:
+        lines = piece.data.split(b"\n")
+        if len(piece.data) > 4 * _START_BYTES * len(lines):
+            piece = piece._replace(data=b"\n".join(map(self._shortened, lines)))
+        return self.rows(piece).texts(0).tolist()
+
+    def _shortened(self, line: bytes) -> bytes:
+        """Its first cells alone, unless the rest could change how they or other lines are read."""
+        delimiter = self.delimiter.encode()
+        stop = line.find(delimiter, _START_BYTES)
+        is_plain = stop > 0 and line.find(b'"', stop) < 0 and line.find(b"\r", stop, -1) < 0
+        return line[:stop] if is_plain and line[:stop].strip(b'" \t' + delimiter) else line
 
     def with_decimal(self, distances: Callable[[Rows], Grid]) -> Body:
         """The same, with the decimal mark that the first distances show, unless one was given."""

@@ -71,7 +71,7 @@ def _require_room(count: int) -> None:
 
 def _first_cells(matrix: Matrix, work: Work) -> list[str]:
     cells: list[str] = []
-    for block in matrix.body.map(lambda rows: rows.texts(0).tolist(), work):
+    for block in work.map(matrix.body.first_cells, matrix.body.pieces()):
         cells += filter(None, block) if matrix.body.wrapped else block
         work.progress("Reading ids", len(cells), None)
     return cells
@@ -104,6 +104,8 @@ def _unwrapped(lines: Iterator[_Line]) -> Iterator[_Line]:
 
 
 def _joined(parts: list[_Line]) -> _Line:
+    if len(parts) == 1:
+        return parts[0]
     return parts[0]._replace(values=np.concatenate([part.values for part in parts]))
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.distances.body import Body, Rows
@@ -53,6 +52,8 @@ def read_pairs(form: PairList, work: Work) -> Distances | Pairs:
 
 
 def _read(form: PairList, work: Work) -> _Listed:
+    import pandas as pd
+
     def parse(rows: Rows) -> _Listed:
         distance = body.numbers(_distances(rows, form))
         items, ids = pd.factorize(rows.texts(form.first_column, 2))
@@ -64,11 +65,10 @@ def _read(form: PairList, work: Work) -> _Listed:
         blocks.append(block)
         pairs += len(block.lines)
         work.progress("Reading", pairs, None)
-        require_memory(
-            _SORTING_BYTES_PER_PAIR * pairs,
-            f"A list of over {pairs:,} pairs",
-            "Give a matrix, or only the close pairs.",
-        )
+        if len(blocks) % 8 == 0:
+            job = f"A list of over {pairs:,} pairs"
+            way_out = "Give a matrix, or only the close pairs."
+            require_memory(_SORTING_BYTES_PER_PAIR * pairs, job, way_out)
     items, ids = pd.factorize(np.concatenate([block.ids for block in blocks]))
     renumberings = np.split(items.astype(np.int32), np.cumsum([len(block.ids) for block in blocks]))
     return _Listed(

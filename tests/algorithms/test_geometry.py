@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from hcluster_cli.geometry.islands import islands_of
+from hcluster_cli.geometry.metrics import measure
+from hcluster_cli.geometry.sorting import sort_by
+from hcluster_cli.geometry.space import distance_block
+from tests.algorithms.support import WORK, blobs
+
+WHOLE = ["euclidean", "minkowski", "canberra", "braycurtis", "hamming", "jaccard", "gower"]
+WITH_GAPS = ["chebyshev", "canberra", "gower"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "has_gaps"), [(name, False) for name in WHOLE] + [(name, True) for name in WITH_GAPS]
+)
+def test_compiled_distances_equal_numpys(metric, has_gaps):
+    rng = np.random.default_rng(1)
+    points = rng.integers(0, 4, (45, 9)) * rng.random(9)
+    points[:, 1:][rng.random((45, 8)) < 0.2 * has_gaps] = np.nan
+    space = measure(points, metric, 3)
+    for start in (0, 29, 30, 44):
+        blocks = [
+            distance_block(space.formula, space.points, space.columns(), start, compiled)
+            for compiled in (False, True)
+        ]
+        np.testing.assert_allclose(*blocks, rtol=1e-14)
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_no_point_is_nearer_to_another_island_than_its_moat(offset):
+    points = blobs(4100, 12, centres=9) + offset
+    label, moat = islands_of(points, WORK)
+    assert len(moat) > 1
+    for island in np.unique(label):
+        assert cdist(points[label == island], points[label != island]).min() ** 2 >= moat[island]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sorting_is_lexical_and_stable(seed):
+    rng = np.random.default_rng(seed)
+    values = [0.0, -0.0, 1.0, 1 + 2.0**-52, -1.0, 5e-324, np.inf, -np.inf, 1e300]
+    keys = [rng.choice(values, 300), 2**60 + rng.integers(3, size=300)][:: 1 if seed % 2 else -1]
+    order, differs = sort_by(keys)
+    assert order.tolist() == np.lexsort(keys[::-1]).tolist()
+    assert differs.sum() == len(set(zip(*keys, strict=True)))
