@@ -61,6 +61,7 @@ class _Steps(NamedTuple):
 class WideClusters(Clusters):
     steps: _Steps
     emptiest = 0.8
+    overhead = 100
     patience = 50_000
 
     def __init__(self, model: Moments, slots: Slots, work: Work) -> None:

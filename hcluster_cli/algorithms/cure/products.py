@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hcluster_cli.algorithms.cure.scattered import Scattered, held_count, scatter, unite
+from hcluster_cli.algorithms.cure.scattered import Scattered, held_count, rescatter, unite
 from hcluster_cli.algorithms.merging.clusters import Clusters, larger
 from hcluster_cli.algorithms.merging.slots import Slots, begin_search, offer, offer_all, reordered
 from hcluster_cli.geometry.products import sketch_of
@@ -60,7 +60,7 @@ class ProductClusters(Clusters):
 
     def join_pair(self, slots: Slots, kept: int, gone: int) -> None:
         unite(self.model, slots, kept, gone)
-        scatter(self.model, kept)
+        rescatter(self.model, kept)
         held = self.model.room.rows[: held_count(self.model, kept)].copy()
         self._sketch.remove(self._held[gone])
         self._sketch.place(held, self.model.shrunk[held])

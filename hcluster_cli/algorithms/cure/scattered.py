@@ -13,10 +13,13 @@ from hcluster_cli.algorithms.merging.members import (
     members_of_groups,
 )
 from hcluster_cli.algorithms.merging.slots import Slots, take
-from hcluster_cli.geometry.compiled import Kernel, inlined, jitable, with_methods
+from hcluster_cli.geometry.compiled import Kernel, inlined, jitable, with_methods, worth_compiling
 from hcluster_cli.geometry.formulas import Formula, Squares, add_term, sweep
 from hcluster_cli.geometry.sorting import Groups
+from hcluster_cli.geometry.space import TERMS_PER_STEP
 from hcluster_cli.geometry.vectors import apply, greater, largest, lesser, take_columns, update
+
+_MOST_PLAIN_MEMBERS = 200
 
 
 class Cure(NamedTuple):
@@ -81,7 +84,7 @@ class Scattered(NamedTuple):
 
     def absorb(self, slots: Slots, kept: int, gone: int, width: int) -> None:
         unite(self, slots, kept, gone)
-        scatter(self, kept)
+        _scatter(self, kept)
         _fit_box(self, kept)
 
     def _reordered(self, order: np.ndarray) -> Scattered:
@@ -123,6 +126,16 @@ def held_rows(model: Scattered, groups: Groups) -> Groups:
     return Groups(rows[place < model.settings.representatives], np.append(0, np.cumsum(counts)))
 
 
+def rescatter(model: Scattered, slot: int) -> None:
+    """From Python. A large cluster may well grow as much again, a point at a time."""
+    length = int(model.members.length[slot])
+    steps = length * (1 + model.points.shape[1] * model.settings.representatives / TERMS_PER_STEP)
+    if length > _MOST_PLAIN_MEMBERS and worth_compiling(steps * length / 4):
+        _scatter_all.compiled(model, np.array([slot]))
+    else:
+        _scatter(model, slot)
+
+
 @inlined
 def held_count(model: Scattered, slot: int) -> int:
     return min(model.members.length[slot], model.settings.representatives)
@@ -136,7 +149,7 @@ def unite(model: Scattered, slots: Slots, kept: int, gone: int) -> None:
 
 
 @jitable
-def scatter(model: Scattered, slot: int) -> None:
+def _scatter(model: Scattered, slot: int) -> None:
     """Pick the farthest from the mean, then each time the farthest from those picked."""
     rows, columns, values = model.room
     count, mean = list_members(model.members, slot, rows, 0), model.shapes.mean[slot]
@@ -161,7 +174,7 @@ def _toward(start: Any, end: Any, share: float) -> Any:
 
 @jitable
 def _fit_box(model: Scattered, slot: int) -> None:
-    """Follows `scatter`, which leaves the members listed."""
+    """Follows `_scatter`, which leaves the members listed."""
     low, high = model.shapes.low[slot], model.shapes.high[slot]
     low[:], high[:] = np.inf, -np.inf
     for held in range(held_count(model, slot)):
@@ -172,5 +185,5 @@ def _fit_box(model: Scattered, slot: int) -> None:
 @Kernel
 def _scatter_all(model: Scattered, slots: np.ndarray) -> None:
     for i in range(len(slots)):
-        scatter(model, slots[i])
+        _scatter(model, slots[i])
         _fit_box(model, slots[i])

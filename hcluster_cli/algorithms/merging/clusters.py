@@ -29,6 +29,8 @@ class Clusters:
     steps: Steps
     emptiest = 0.5
     """The share of slots in use at which compacting them pays."""
+    overhead = 0
+    """How many searches take as long as a round that has nothing to do."""
     patience = 0
     """How many searches rounds may waste before single steps are worth their start-up."""
 

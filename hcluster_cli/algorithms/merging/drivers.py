@@ -15,6 +15,8 @@ from hcluster_cli.geometry.work import Work
 _SEARCHES_A_MERGE = 12
 # A round's own passes over this many slots take as long as one search.
 _SLOTS_A_SEARCH = 32
+# When rounds fail, the heap makes this share of the merges left, and more each further time.
+_FIRST_HEAP_SHARE = 0.25
 
 
 class Merger:
@@ -37,22 +39,25 @@ class Merger:
         Mutual neighbours then merge sooner or later, so all of them can at once. Fewer than
         `left` may remain.
         """
-        wasted = 0.0
+        wasted, patience, heap_share = 0.0, self.clusters.patience, _FIRST_HEAP_SHARE
         while self.live > left:
             searched = self._search_stale()
             merged = self._merge_mutual()
             cost = searched + len(self.clusters.slots.size) / _SLOTS_A_SEARCH
-            wasted = max(wasted + cost - _SEARCHES_A_MERGE * merged, 0)
-            if not merged or wasted > self.live / 2 + self.clusters.patience:
+            wasted = max(wasted + cost + self.clusters.overhead - _SEARCHES_A_MERGE * merged, 0)
+            if not merged or wasted > self.live / 2 + patience:
                 # Growing gaps give one pair a round, and a hub leaves all its admirers stale.
-                self._merge_by_heap(min(self.live // 4 + 1, self.live - left))
-                wasted = 0
+                self._down_by_heap(max(int(self.live * (1 - heap_share)), left))
+                wasted, patience, heap_share = 0, 0, (1 + heap_share) / 2
             self._tidy()
 
     def closest_first(self, left: int = 1) -> None:
         """For any linkage."""
         if self.live > left:
             self._search_stale()
+        self._down_by_heap(left)
+
+    def _down_by_heap(self, left: int) -> None:
         while self.live > left:
             spare = self.live - int(len(self.clusters.slots.size) * self.clusters.emptiest)
             self._merge_by_heap(min(max(spare, 1), self.live - left))

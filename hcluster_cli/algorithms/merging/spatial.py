@@ -84,6 +84,7 @@ class _Steps(NamedTuple):
 
 class SpatialClusters(Clusters):
     steps: _Steps
+    overhead = 100
     patience = 50_000
 
     def __init__(self, model: Model, slots: Slots, work: Work) -> None:
