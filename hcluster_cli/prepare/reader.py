@@ -68,6 +68,13 @@ class Reader:
     def missing_error(self, rows: Rows) -> DataError | None:
         """For the first missing cell that `--missing` does not deal with."""
         rule = self.options.missing
+        if rule == "mean" and rows.ids is not None:
+            no_values = np.flatnonzero(np.isnan(rows.numbers).all(axis=1))
+            for row in no_values[rows.ids[no_values] == ""]:
+                return DataError(
+                    f"{rows.table.source.name}, line {rows.grid.lines[row]}: a row with no id and "
+                    "no values, such as a row of units. Remove it, or give --missing drop."
+                )
         if rule == "error" and (gaps := np.isnan(rows.numbers)).any():
             columns, ways = self.numeric, "drop, mean or pairwise"
         elif (

@@ -92,3 +92,8 @@ def test_every_method_draws(hcluster, line):
 def test_a_plot_needs_no_tree(hcluster):
     assert hcluster("cure points.csv -k 3 --drop-outliers --plot p.png").code == 0
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_row_of_units_is_not_filled_in_as_a_point(hcluster):
+    data = "id,x,y/,-,-/a,1,2/b,3,/c,5,6"
+    assert hcluster("agnes -k 2 --missing mean", data).refused(1, "line 2", "no values")
