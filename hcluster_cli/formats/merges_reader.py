@@ -103,7 +103,7 @@ def _block(table: MergeTable, has_text_ids: bool, piece: Piece) -> list[np.ndarr
         cells.take(slice(at, None, table.width)) for at in table.positions
     )
     heights = json_numbers(join_cells([height], [b","])[:-1])
-    if heights is None or len(heights) != len(grid):
+    if heights is None or not 0 < len(heights) == len(grid):
         raise ValueError("not plain numbers")
     columns = [_counts(node), _counts(left), _counts(right), heights, _counts(size)]
     for own in ids:

@@ -12,9 +12,13 @@ from hcluster_cli.geometry.compiled import inlined, loop_form_of, summing
 Elementwise = Callable[[Any, Any, Any], Any]
 
 
-@inlined
 def bits(value: Any) -> Any:
     """Floats of zero and above, as integers in the same order."""
+    return np.asarray(value, np.float64).view(np.int64)[()]
+
+
+@loop_form_of(bits)
+def _bits(value: float) -> Any:
     return np.float64(value).view(np.int64)
 
 

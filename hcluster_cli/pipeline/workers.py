@@ -76,14 +76,13 @@ def _local_cluster(processes: int) -> Any:
 @contextmanager
 def _reporting(address: str) -> Iterator[None]:
     from distributed import KilledWorker
-    from distributed.client import ClosedClientError
     from distributed.comm import CommClosedError
 
     try:
         yield
     except KilledWorker:
         raise DataError("One block has ended several workers. Give them more memory.") from None
-    except (CancelledError, ClosedClientError, CommClosedError, ConnectionRefusedError):
+    except (CancelledError, CommClosedError, ConnectionRefusedError):
         raise _lost(address) from None
 
 
@@ -141,7 +140,12 @@ def _map(
     """Results in order, with few enough under way that memory stays bounded."""
     pending: deque[Any] = deque()
     for number, task in enumerate(tasks):
-        pending.append(client.submit(function, task, pure=False, priority=-number))
+        try:
+            pending.append(client.submit(function, task, pure=False, priority=-number))
+        except Exception:  # What a closed client raises depends on Dask's version.
+            if client.status == "running":
+                raise
+            raise _lost(address) from None
         if len(pending) >= window:
             yield _result(client, address, pending.popleft())
     while pending:

@@ -97,3 +97,14 @@ def test_a_plot_needs_no_tree(hcluster):
 def test_a_row_of_units_is_not_filled_in_as_a_point(hcluster):
     data = "id,x,y/,-,-/a,1,2/b,3,/c,5,6"
     assert hcluster("agnes -k 2 --missing mean", data).refused(1, "line 2", "no values")
+
+
+@pytest.mark.parametrize(
+    ("line", "data"),
+    [
+        ("cut -k 1", "node,left,right,height,size,left_id,right_id/###"),
+        ("agnes --distances", "1 2 0.5  3\té0/#"),
+    ],
+)
+def test_what_fuzzing_found(hcluster, line, data):
+    assert hcluster(line, data).refused(1, "data.csv")

@@ -9,16 +9,20 @@ import numpy as np
 from hcluster_cli.algorithms.cure.scattered import Scattered, held_count, rescatter, unite
 from hcluster_cli.algorithms.merging.clusters import Clusters, larger
 from hcluster_cli.algorithms.merging.slots import Slots, begin_search, offer, offer_all, reordered
+from hcluster_cli.geometry.compiled import worth_compiling
 from hcluster_cli.geometry.products import sketch_of
 from hcluster_cli.geometry.sorting import Groups
-from hcluster_cli.geometry.space import pair_distances
+from hcluster_cli.geometry.space import TERMS_PER_STEP, pair_distances
 from hcluster_cli.geometry.work import Work
 
 _MOST_SINGLE_OFFERS = 8
+_FEW_MEMBERS = 100
 
 
 class ProductClusters(Clusters):
     emptiest = 0.75
+    _steps_taken = 0.0
+    """In picking representatives. It adds up where one large cluster grows point by point."""
 
     def __init__(self, model: Scattered, held: Groups, slots: Slots, work: Work) -> None:
         self.model, self.slots, self.steps, self._work = model, slots, self, work
@@ -60,7 +64,12 @@ class ProductClusters(Clusters):
 
     def join_pair(self, slots: Slots, kept: int, gone: int) -> None:
         unite(self.model, slots, kept, gone)
-        rescatter(self.model, kept)
+        members = self.model.members.length[kept]
+        terms = self.model.points.shape[1] * self.model.settings.representatives
+        self._steps_taken += members * (1 + terms / TERMS_PER_STEP)
+        rescatter(
+            self.model, kept, members > _FEW_MEMBERS and worth_compiling(self._steps_taken / 4)
+        )
         held = self.model.room.rows[: held_count(self.model, kept)].copy()
         self._sketch.remove(self._held[gone])
         self._sketch.place(held, self.model.shrunk[held])

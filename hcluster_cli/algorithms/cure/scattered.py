@@ -13,13 +13,10 @@ from hcluster_cli.algorithms.merging.members import (
     members_of_groups,
 )
 from hcluster_cli.algorithms.merging.slots import Slots, take
-from hcluster_cli.geometry.compiled import Kernel, inlined, jitable, with_methods, worth_compiling
+from hcluster_cli.geometry.compiled import Kernel, inlined, jitable, with_methods
 from hcluster_cli.geometry.formulas import Formula, Squares, add_term, sweep
 from hcluster_cli.geometry.sorting import Groups
-from hcluster_cli.geometry.space import TERMS_PER_STEP
 from hcluster_cli.geometry.vectors import apply, greater, largest, lesser, take_columns, update
-
-_MOST_PLAIN_MEMBERS = 200
 
 
 class Cure(NamedTuple):
@@ -126,11 +123,8 @@ def held_rows(model: Scattered, groups: Groups) -> Groups:
     return Groups(rows[place < model.settings.representatives], np.append(0, np.cumsum(counts)))
 
 
-def rescatter(model: Scattered, slot: int) -> None:
-    """From Python. A large cluster may well grow as much again, a point at a time."""
-    length = int(model.members.length[slot])
-    steps = length * (1 + model.points.shape[1] * model.settings.representatives / TERMS_PER_STEP)
-    if length > _MOST_PLAIN_MEMBERS and worth_compiling(steps * length / 4):
+def rescatter(model: Scattered, slot: int, compiled: bool) -> None:
+    if compiled:
         _scatter_all.compiled(model, np.array([slot]))
     else:
         _scatter(model, slot)

@@ -40,7 +40,8 @@ def read_matrix(matrix: Matrix, work: Work) -> Distances | Pairs:
     """A first pass takes only the names, so that each row has its place when it comes."""
     _require_room(max(matrix.declared or 0, len(matrix.head[0])))
     shape = find_shape(matrix, _first_cells(matrix, work))
-    count = len(shape.ids)
+    if not (count := len(shape.ids)):
+        raise DataError(f"{matrix.body.source.name} holds no distances.")
     _require_room(count)
     condensed = np.full(count * (count - 1) // 2, np.nan)
     items = np.arange(count)
