@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hcluster_cli.geometry.memory import too_large
 
-# Each limit is where the two algorithms that it parts took the same time; see docs/performance.md.
+# Each limit is roughly where the algorithms that it parts take the same time, start-up included.
 _MOST_PLAIN_TERMS = 4e8
 _MOST_SQUARE_ROWS = 4_500
 _FEWEST_ROWS_FOR_PRODUCTS = 800
@@ -61,12 +61,14 @@ def choose(job: Job, memory: float) -> Plan:
     is_small = is_light and job.rows <= _MOST_SQUARE_ROWS and 8 * job.rows**2 < memory
     small = "the job is done before compiled code would start"
     prunes = f"a search looks at only {job.crowding:.2%} of the points"
+    # A tree pays for each column, where products hardly do.
+    tree_terms = job.crowding * job.width
 
     if job.linkage == "single":
         is_quick = job.rows < _FEWEST_ROWS_FOR_TREE * 2 if job.is_euclidean else is_light
         if is_quick:
             return Plan(Algorithm.SIEVE, small)
-        if may_use_tree(job) and job.crowding < (0.01 if job.is_euclidean else 0.04):
+        if may_use_tree(job) and (tree_terms < 0.35 if job.is_euclidean else job.crowding < 0.08):
             return Plan(Algorithm.TREE, prunes)
         if job.is_euclidean:
             return Plan(Algorithm.SIEVE, "products beat a kd-tree in this many columns")
@@ -78,7 +80,7 @@ def choose(job: Job, memory: float) -> Plan:
             return Plan(Algorithm.SQUARE, small)
         if in_rounds and job.rows < _FEWEST_ROWS_FOR_TREE:
             return Plan(Algorithm.PRODUCTS, small)
-        if job.crowding < (0.02 if in_rounds else 0.15):
+        if tree_terms < 0.25 if in_rounds else job.crowding < 0.15:
             return Plan(Algorithm.TREE, prunes)
         return Plan(Algorithm.PRODUCTS, "they beat a kd-tree in this many columns")
 
