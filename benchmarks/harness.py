@@ -18,6 +18,8 @@ from typing import NamedTuple
 
 HERE = Path(__file__).parent
 WORK = HERE / ".work"
+# An installed package has its bytecode, so a checkout must be allowed to keep its own.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 HCLUSTER = str(Path(sys.executable).with_name("hcluster"))
 OURS, THEIRS = WORK / "ours.csv", WORK / "theirs.csv"
 
@@ -50,10 +52,10 @@ def theirs(peer, source):
     return [sys.executable, HERE / "peers.py", name, source, THEIRS, *settings]
 
 
-def once(command, limit=900, **environment):
+def once(command, limit=900):
     """Infinite if the command fails or passes the limit."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, env=os.environ | environment, cwd=WORK)
+    process = subprocess.Popen(command, cwd=WORK)
     timer = threading.Timer(limit, os.kill, (process.pid, signal.SIGKILL))
     timer.start()
     _, process.returncode, usage = os.wait4(process.pid, 0)
@@ -62,12 +64,12 @@ def once(command, limit=900, **environment):
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
 
 
-def best(command, budget=6.0, most=5, limit=900):
-    """The quickest of as many runs as fit into `budget` seconds."""
-    costs = [once(command, limit)]
-    while len(costs) < most and sum(cost.seconds for cost in costs) < budget:
-        costs.append(once(command, limit))
-    return min(costs)
+def race(*commands, budget=12.0, most=5):
+    """Each command's quickest run. They take turns, for as many rounds as fit into `budget`."""
+    rounds = []
+    while len(rounds) < most and sum(cost.seconds for costs in rounds for cost in costs) < budget:
+        rounds.append([once(command) for command in commands])
+    return [min(costs) for costs in zip(*rounds, strict=True)]
 
 
 def heights_agree():

@@ -1,22 +1,21 @@
-"""Times each headline job beside its peer: `python run.py [--cold] [PATTERN]`."""
+"""Times each headline job beside its peer: `python run.py [PATTERN]`."""
 
 import argparse
 import math
+import os
 import re
 import shutil
-import tempfile
-from functools import cache
 from typing import NamedTuple
 
 from harness import (
     WORK,
-    best,
     dataset,
     heights_agree,
     once,
     ours,
     print_head,
     print_row,
+    race,
     theirs,
 )
 
@@ -35,6 +34,7 @@ class Job(NamedTuple):
     """A form of `datasets.py`; or the file name of a tree, which is built first."""
 
 
+CACHE = WORK / "compiled"
 BOTH = ("clustered", "uniform")
 MILLION = 1_000_000
 AVERAGE, WARD = "agnes --linkage average", "agnes --linkage ward"
@@ -53,7 +53,15 @@ JOBS = [
     Job(WARD, 20_000, 100, "fastcluster ward", 5, 500, True, BOTH),
     Job(AVERAGE, 20_000, 100, "fastcluster average", 4, 2000, True, BOTH),
     Job(f"{AVERAGE} --metric cosine", 20_000, 384, "fastcluster average cosine", 8, 700, True),
-    Job(f"{COMPLETE} --metric manhattan", 20_000, 20, "fastcluster complete cityblock", 2, 2000),
+    Job(
+        f"{COMPLETE} --metric manhattan",
+        20_000,
+        20,
+        "fastcluster complete cityblock",
+        2,
+        2000,
+        True,
+    ),
     Job(WARD, 100_000, 32),
     Job(f"{AVERAGE} --metric cosine", 100_000, 384),
     Job("diana --split splinter", 4000, 4, "R", 100, 0, True),
@@ -80,45 +88,38 @@ def source_of(job, shape):
     return WORK / job.form
 
 
-@cache
-def yardstick(peer, source):
-    return best(theirs(peer, source), budget=4)
-
-
-def measure(job, shape, cold):
+def measure(job, shape):
     source = source_of(job, shape)
     command = ours(job.arguments, source)
-    first = once(command)  # This also warms the compile cache.
-    cost = best(command) if first.seconds < 30 else first
-    cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"]
+    has_peer = job.peer and (job.peer != "R" or shutil.which("Rscript"))
+    shutil.rmtree(CACHE, ignore_errors=True)
+    cold = once(command)
+    cost, *peers = race(command, *([theirs(job.peer, source)] if has_peer else []))
+    cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB", f"{cold.seconds:.1f} s"]
     is_met = math.isfinite(cost.seconds) and cost.megabytes <= (job.megabytes or math.inf)
-    if cold:
-        with tempfile.TemporaryDirectory() as empty:
-            cells.append(f"{once(command, NUMBA_CACHE_DIR=empty).seconds:.1f} s")
-    if not job.peer or (job.peer == "R" and not shutil.which("Rscript")):
-        return [*cells, "", "", "", "", "" if is_met else "missed"]
-    peer = (yardstick.__wrapped__ if job.same_tree else yardstick)(job.peer, source)
+    limits = [f"{job.megabytes} MB"] * bool(job.megabytes)
+    if not has_peer:
+        return [*cells, "", "", "".join(limits), ("met" if is_met else "missed") * len(limits)]
+    peer = peers[0]
     ratio = peer.seconds / cost.seconds
     verdict = "met" if is_met and job.target <= ratio < math.inf else "missed"
     if job.same_tree and math.isfinite(ratio):
         verdict += ", equal heights" if heights_agree() else ", OTHER HEIGHTS"
-    limit = f", {job.megabytes} MB" * bool(job.megabytes)
-    cells += [job.peer.split()[0], f"{peer.seconds:.2f} s, {peer.megabytes:.0f} MB"]
-    return [*cells, f"{ratio:.2f}×", f"{job.target:g}×{limit}", verdict]
+    cells.append(f"{job.peer.split()[0]}: {peer.seconds:.2f} s, {peer.megabytes:.0f} MB")
+    return [*cells, f"{ratio:.2f}×", ", ".join([f"{job.target:g}×", *limits]), verdict]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="only the jobs that match")
-    parser.add_argument("--cold", action="store_true", help="also time an empty compile cache")
     given = parser.parse_args()
-    cold = ["cold"] * given.cold
-    print_head("job", "input", "hcluster", *cold, "peer", "its cost", "ratio", "target", "")
+    os.environ["NUMBA_CACHE_DIR"] = str(CACHE)
+    print_head("job", "input", "hcluster", "cold", "peer", "ratio", "target", "")
     for job in JOBS:
         for shape in job.shapes:
             name = f"{job.rows:,}×{job.width} {shape if job.form == 'plain' else job.form}"
             if re.search(given.pattern, f"{job.arguments} {name}"):
-                print_row(f"`{job.arguments}`", name, *measure(job, shape, given.cold))
+                print_row(f"`{job.arguments}`", name, *measure(job, shape))
 
 
 if __name__ == "__main__":

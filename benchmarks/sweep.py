@@ -9,7 +9,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from harness import WORK, best, dataset, once, ours, print_head, print_row, theirs
+from harness import WORK, dataset, once, ours, print_head, print_row, theirs
 
 LINKAGES = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
 VECTOR_LINKAGES = ("single", "centroid", "median", "ward")
@@ -132,18 +132,29 @@ def command_for(job, seed):
 
 
 @cache
-def our_cost(job, seed):
-    command = command_for(job, seed)
-    first = once(command, LIMIT)  # This may have compiled.
-    return best(command, budget=1.5, most=3, limit=LIMIT) if first.seconds < 40 else first
+def usual_seconds(job, seed):
+    return min(once(command_for(job, seed), LIMIT) for _ in range(2)).seconds
 
 
 def allowance(case, seed):
     if case.like:
-        return our_cost(case.like, seed).seconds * case.times + case.extra
+        return usual_seconds(case.like, seed) * case.times + case.extra
     source = dataset(case.job.shape, case.job.rows, case.job.width, seed, case.job.form)
-    seconds = min(best(theirs(peer, source), 1.5, 3).seconds for peer in case.peers)
+    seconds = min(once(theirs(peer, source)).seconds for peer in case.peers)
     return seconds / 2 if seconds >= 5 else seconds
+
+
+def measure(case, seed):
+    """A run that comes near its allowance may have compiled, and so gets a second."""
+    allowed, command = allowance(case, seed), command_for(case.job, seed)
+    cost = once(command, LIMIT)
+    if 0.8 * allowed < cost.seconds < LIMIT:
+        cost = min(cost, once(command, LIMIT))
+    return (
+        cost.seconds / allowed,
+        f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB",
+        f"{allowed:.2f} s",
+    )
 
 
 def main():
@@ -157,14 +168,8 @@ def main():
     for part in (sizes, metrics, awkward, outputs, inputs, growth):
         for case in part():
             if re.search(given.pattern, f"{part.__name__} {case.job}"):
-                cost, allowed = our_cost(case.job, given.seed), allowance(case, given.seed)
-                gap, shown = (
-                    cost.seconds / allowed,
-                    f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB",
-                )
-                found.append(
-                    (gap, part.__name__, case.job, shown, f"{allowed:.2f} s", f"{gap:.2f}")
-                )
+                gap, *shown = measure(case, given.seed)
+                found.append((gap, part.__name__, case.job, *shown, f"{gap:.2f}"))
                 print_row(*found[-1][1:])
     print(f"\n{sum(row[0] > 1 for row in found)} of {len(found)} cases miss. The widest gaps:\n")
     print_head("part", "job", "hcluster", "allowed", "gap")
