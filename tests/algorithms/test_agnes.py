@@ -137,8 +137,10 @@ def test_absent_pairs_stay_unlinked():
 
 
 @pytest.mark.parametrize(("linkage", "metric"), [("ward", "euclidean"), ("average", "sqeuclidean")])
-@pytest.mark.parametrize("centres", [3, 30])
-def test_islands_and_shortlists_change_no_merge(linkage, metric, centres):
+@pytest.mark.parametrize(("centres", "by_heap"), [(3, False), (30, False), (30, True)])
+def test_islands_and_shortlists_change_no_merge(linkage, metric, centres, by_heap, monkeypatch):
+    if by_heap:
+        monkeypatch.setattr(module.WideClusters, "patience", -(10**9))
     points = blobs(4200, 24, centres=centres)
     assert len(islands_of(points, WORK).moat) > 2
     found = as_matrix(cluster(points, linkage, Algorithm.PRODUCTS, metric))

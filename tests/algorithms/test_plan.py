@@ -42,3 +42,7 @@ def test_only_a_triangle_is_ever_refused():
 def test_the_probe_sees_a_flat_table_through_its_many_columns():
     flat = blobs(20_000, 2).repeat(10, axis=1)
     assert crowding(flat) < 0.01 < 0.1 < crowding(blobs(20_000, 20, centres=1))
+
+
+def test_the_probe_sees_that_a_search_meets_its_whole_blob():
+    assert crowding(blobs(100_000, 32, centres=25)) > 0.01

@@ -68,7 +68,7 @@ def choose(job: Job, memory: float) -> Plan:
         is_quick = job.rows < _FEWEST_ROWS_FOR_TREE * 2 if job.is_euclidean else is_light
         if is_quick:
             return Plan(Algorithm.SIEVE, small)
-        if may_use_tree(job) and (tree_terms < 0.35 if job.is_euclidean else job.crowding < 0.08):
+        if may_use_tree(job) and (tree_terms < 0.8 if job.is_euclidean else job.crowding < 0.08):
             return Plan(Algorithm.TREE, prunes)
         if job.is_euclidean:
             return Plan(Algorithm.SIEVE, "products beat a kd-tree in this many columns")

@@ -33,13 +33,25 @@ class _Steps(NamedTuple):
     rows: np.ndarray
     frame: Frame
     lists: Shortlists
+    island: np.ndarray
+    shores: np.ndarray
+    """Island i has the slots from `shores[i]` up to `shores[i + 1]`."""
+    moat: np.ndarray
+    """A floor under the gaps to other islands. Merging a closest pair leaves it standing."""
 
     def find_nearest(self, slots: Slots, slot: int) -> None:
         model, size, spread = self.model, slots.size, self.model.centres.spread
         limit = begin_search(slots, slot)
-        # Slots lie sorted by their first coordinate, so the next ones soon give a tight limit.
+        island = self.island[slot]
+        start, at_home = self.shores[island], self.shores[island + 1] - self.shores[island]
+        # An island's slots are sorted by a coordinate, so the next ones soon give a tight limit.
         for step in range(1, len(size)):
-            other = slot + step - len(size) * (slot + step >= len(size))
+            if step == at_home and model.linkage.reducible and limit < self.moat[island]:
+                break
+            other = slot + step if step < at_home else start + step
+            if step < at_home and other >= start + at_home:
+                other -= at_home
+            other -= len(size) * (other >= len(size))
             if size[other]:
                 square = square_bound(self.rows, self.frame, slot, other)
                 spreads = spread[slot] + spread[other]
@@ -70,12 +82,11 @@ class WideClusters(Clusters):
         if len(moat) > 1:
             centres = centres_at(model.centres.centre.take(order, axis=0))
             model, slots = model._replace(centres=centres), reordered(slots, order)
-        self._work, self.slots, self._island = work, slots, island[order]
-        self._sketch = sketch_of(model.centres.centre)
-        # No merge brings a slot nearer to another island's, since it was a closest pair.
-        self._moat = np.minimum(moat * self._sketch.unit, ABSENT)
-        lists = empty_shortlists(len(slots.size), self._sketch.rows.dtype)
-        self.steps = _Steps(model, self._sketch.rows, self._sketch.frame, lists)
+        self._work, self.slots = work, slots
+        self._sketch = sketch = sketch_of(model.centres.centre)
+        lists = empty_shortlists(len(slots.size), sketch.rows.dtype)
+        shores = np.searchsorted(island[order], np.arange(len(moat) + 1))
+        self.steps = _Steps(model, sketch.rows, sketch.frame, lists, island[order], shores, moat)
 
     def search(self, stale: np.ndarray) -> None:
         """In the shortlists; failing that, on the islands; and failing that, everywhere."""
@@ -83,9 +94,9 @@ class WideClusters(Clusters):
         is_listed = self.steps.lists.floor[stale] > 0
         failed = self._failures(self._search_lists, stale[is_listed], _LISTS_A_TASK)
         stale, step = np.sort(np.append(stale[~is_listed], failed)), self._sketch.queries_a_block
-        if len(self._moat) > 1:
-            at_home = self.slots.gap[stale] * self._sketch.unit < self._moat[self._island[stale]]
-            share = min(max(len(stale) // len(self._moat), 64), 256)
+        if len(moat := self.steps.moat) > 1:
+            at_home = self.slots.gap[stale] < moat[self.steps.island[stale]]
+            share = min(max(len(stale) // len(moat), 64), 256)
             failed = self._failures(self._search_islands, stale[at_home], share)
             stale = np.append(stale[~at_home], failed)
         stale = stale[np.argsort(self.slots.size[stale], kind="stable")]
@@ -120,11 +131,13 @@ class WideClusters(Clusters):
         return owners[~found]
 
     def _search_islands(self, owners: np.ndarray) -> np.ndarray:
-        lists, (low, high) = self.steps.lists, self._island[owners[[0, -1]]]
-        start, stop = np.searchsorted(self._island, [low, high + 1])
+        lists, island, shores, moat = self.steps[3:]
+        start, stop = shores[island[owners[0]]], shores[island[owners[-1]] + 1]
         owners = owners[np.argsort(self.slots.size[owners], kind="stable")]
         lists.fill(owners, self._bounds(owners, slice(start, stop)), start, self.slots.size)
-        lists.floor[owners] = np.minimum(lists.floor[owners], self._moat[self._island[owners]])
+        lists.floor[owners] = np.minimum(
+            lists.floor[owners], moat[island[owners]] * self._sketch.unit
+        )
         return self._search_lists(owners)
 
     def _search_everywhere(self, owners: np.ndarray) -> np.ndarray:
@@ -180,9 +193,14 @@ class WideClusters(Clusters):
 
     def compact(self, live: np.ndarray) -> None:
         self.slots = reordered(self.slots, live)
-        self._sketch.rows, self._island = self._sketch.rows[live], self._island[live]
-        model, _, frame, lists = self.steps
-        self.steps = _Steps(model._reordered(live), self._sketch.rows, frame, lists.compacted(live))
+        self._sketch.rows = self._sketch.rows[live]
+        self.steps = self.steps._replace(
+            model=self.steps.model._reordered(live),
+            rows=self._sketch.rows,
+            lists=self.steps.lists.compacted(live),
+            island=self.steps.island[live],
+            shores=np.searchsorted(live, self.steps.shores),
+        )
 
     def _gaps(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         centres = self.steps.model.centres
