@@ -24,9 +24,12 @@ from hcluster_cli.algorithms.merging.slots import Slots, take
 from hcluster_cli.geometry.compiled import Kernel, with_methods
 from hcluster_cli.geometry.farthest import Scratch, scratch_for, search_shortlist, shortlist
 from hcluster_cli.geometry.formulas import Formula, sweep
-from hcluster_cli.geometry.space import Space, tile_size
+from hcluster_cli.geometry.space import Space
 from hcluster_cli.geometry.vectors import dot, plus_times, take_columns, update
 from hcluster_cli.geometry.work import Work
+
+# So few that the processor adds up one sweep while it still takes the roots of the next.
+_POINTS_A_TILE = 128
 
 
 class _Room(NamedTuple):
@@ -132,9 +135,8 @@ def mean_gaps(model: MeanOfPairs, size: np.ndarray, work: Work) -> np.ndarray:
     groups = _Groups(model.points[rows].T.copy(), model.weights[rows], edges, size)
     gaps = np.zeros(len(size) * (len(size) - 1) // 2)
     fill = partial(_fill_means.compiled, model.formula, groups, gaps)
-    tile = tile_size(len(groups.columns))
-    stage = "Measuring distances"
-    work.spans(lambda low, high: fill(np.empty((2, tile)), low, high), len(size), 8, stage)
+    stage, shape = "Measuring distances", (2, _POINTS_A_TILE)
+    work.spans(lambda low, high: fill(np.empty(shape), low, high), len(size), 8, stage)
     return gaps
 
 
