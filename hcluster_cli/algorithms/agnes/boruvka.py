@@ -22,7 +22,7 @@ _LEAF_SIZE = 32
 _LEAVES_A_TASK = 512
 _MIXED = _UNKNOWN = -1
 # A packet is some near points that search together. These are its rows.
-_POINT, _COMPONENT, _OUTSIDER, _REACH, _COORDINATES = range(5)
+_POINT, _COMPONENT, _OUTSIDER, _REACH, _RUNNER_UP, _NEXT_REACH, _COORDINATES = range(7)
 _WIDEST_PACKET = 128
 
 
@@ -38,6 +38,9 @@ class _Forest(NamedTuple):
     """Each point's nearest in another component, or `_UNKNOWN`."""
     reach: np.ndarray
     """The distance to that outsider if it is known, and else a lower bound."""
+    runner_up: np.ndarray
+    next_reach: np.ndarray
+    """These two take over once the outsider has joined, which spares most second searches."""
 
 
 def boruvka(formula: Formula, points: np.ndarray, work: Work) -> Links:
@@ -46,7 +49,8 @@ def boruvka(formula: Formula, points: np.ndarray, work: Work) -> Links:
     tree, name = kdtree.build(points, _LEAF_SIZE, work)
     component, outsider = np.arange(count, dtype=np.int32), np.full(count, _UNKNOWN, np.int32)
     mark, reach, name = np.empty(2 * tree.leaves, np.int32), np.zeros(count), name.astype(np.int32)
-    forest = _Forest(tree, points, name, component, mark, outsider, reach)
+    runners_up = outsider.copy(), np.zeros(count)
+    forest = _Forest(tree, points, name, component, mark, outsider, reach, *runners_up)
     _fit_boxes.compiled(tree, points, np.ones(count, bool))
     found, components, number, former = [], count, component.copy(), component.copy()
     while components > 1:
@@ -97,10 +101,12 @@ def _renumber(
         for point in range(start, stop):
             component[point] = own = number[np.uint32(former[point])]
             is_mixed |= own != component[start]
-            if outsider[point] != _UNKNOWN:
-                is_outside = number[np.uint32(former[np.uint32(outsider[point])])] != own
-                outsider[point] = outsider[point] if is_outside else _UNKNOWN
-                shortest[own] = min(shortest[own], forest.reach[point] if is_outside else FAR)
+            while outsider[point] != _UNKNOWN:
+                if number[np.uint32(former[np.uint32(outsider[point])])] != own:
+                    shortest[own] = min(shortest[own], forest.reach[point])
+                    break
+                outsider[point], forest.runner_up[point] = forest.runner_up[point], _UNKNOWN
+                forest.reach[point] = forest.next_reach[point]
         forest.mark[leaf] = _MIXED if is_mixed else component[start]
 
 
@@ -137,6 +143,8 @@ def _search_leaves(
         for lane in range(count):
             member, outsider = int(packet[_POINT, lane]), int(packet[_OUTSIDER, lane])
             forest.outsider[member], forest.reach[member] = outsider, packet[_REACH, lane]
+            forest.runner_up[member] = int(packet[_RUNNER_UP, lane])
+            forest.next_reach[member] = packet[_NEXT_REACH, lane]
             own = forest.component[member]
             if outsider != _UNKNOWN and packet[_REACH, lane] < shortest[own]:
                 shortest[own] = packet[_REACH, lane]
@@ -147,8 +155,8 @@ def _find_outsiders(formula: Formula, forest: _Forest, packet: np.ndarray, middl
     """One walk for all the packet's points, each in a lane. It looks as far as their `_REACH`."""
     tree, width = forest.tree, kdtree.width_of(forest.tree)
     own, limit = load(packet[_COMPONENT], 0), load(packet[_REACH], 0)
-    best = unseen = splat(np.inf)
-    nearest = name = splat(_UNKNOWN)
+    best = second = third = unseen = splat(np.inf)
+    nearest = runner_up = name = splat(_UNKNOWN)
     node, pending = kdtree.start_walk(tree, kdtree.leaf_of(tree, middle))
     while node > 0:
         total = splat(0.0)
@@ -156,7 +164,7 @@ def _find_outsiders(formula: Formula, forest: _Forest, packet: np.ndarray, middl
             here = load(packet[_COORDINATES + axis], 0)
             total = add_term(formula, total, kdtree.outside_box(tree, node, axis, here, here), 0.0)
         bound = where(own == forest.mark[node], np.inf, formula.finish(total, 0.0))
-        if not in_any(bound <= min(limit, best)):
+        if not in_any(bound <= min(limit, second)):
             unseen = min(unseen, bound)
         elif not kdtree.is_leaf(tree, node):
             node, pending = kdtree.step_in(tree, node, pending, forest.points[middle])
@@ -169,12 +177,20 @@ def _find_outsiders(formula: Formula, forest: _Forest, packet: np.ndarray, middl
                     here = load(packet[_COORDINATES + axis], 0)
                     total = add_term(formula, total, here, forest.points[other, axis])
                 apart = where(own == forest.component[other], np.inf, formula.finish(total, 0.0))
+                if not in_any(apart <= second):
+                    continue
                 wins = (apart < best) | ((apart == best) & (forest.name[other] < name))
+                loser, beaten = where(wins, nearest, other), max(best, apart)
+                runner_up = where(beaten < second, loser, runner_up)
+                second, third = min(second, beaten), min(third, max(second, beaten))
                 nearest, name = where(wins, other, nearest), where(wins, forest.name[other], name)
                 best = min(best, apart)
         node, pending = kdtree.step_past(node, pending)
     store(packet[_OUTSIDER], 0, where(best < unseen, nearest, _UNKNOWN))
     store(packet[_REACH], 0, min(best, unseen))
+    # `third` only tells whether the runner-up is tied, and so needs a search of its own.
+    store(packet[_RUNNER_UP], 0, where(second < min(third, unseen), runner_up, _UNKNOWN))
+    store(packet[_NEXT_REACH], 0, min(second, unseen))
 
 
 @Kernel
