@@ -94,6 +94,11 @@ def worth_compiling(steps: float) -> bool:
     return steps >= STEPS_WORTH_COMPILING / (10 if _started else 1)
 
 
+def import_compiler() -> None:
+    """For a job that will need Numba, while its other threads do not need the GIL."""
+    import numba  # noqa: F401
+
+
 class Kernel:
     """A loop over arrays that its caller allocates. Compiled, it releases the GIL."""
 

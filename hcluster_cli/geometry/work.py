@@ -32,8 +32,11 @@ class Work:
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads)
 
+    def start(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        return self._pool.submit(function, *arguments)
+
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        return self._pool.submit(function, *arguments).result()
+        return self.start(function, *arguments).result()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order, with few enough under way that memory stays bounded.
@@ -42,7 +45,7 @@ class Work:
         """
         pending: deque[Future[Result]] = deque()
         for item in items:
-            pending.append(self._pool.submit(function, item))
+            pending.append(self.start(function, item))
             if len(pending) > 2 * self.threads:
                 yield pending.popleft().result()
         while pending:

@@ -25,10 +25,11 @@ from hcluster_cli.algorithms.merging.slots import Log, new_slots, rank
 from hcluster_cli.algorithms.merging.spatial import SpatialClusters
 from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links, from_links
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.geometry.compiled import import_compiler, worth_compiling
 from hcluster_cli.geometry.crowding import crowding
 from hcluster_cli.geometry.formulas import Lookup, Squares
 from hcluster_cli.geometry.memory import memory_for
-from hcluster_cli.geometry.sorting import sort_by, sort_rows
+from hcluster_cli.geometry.sorting import SortedRows, sort_by, sort_rows
 from hcluster_cli.geometry.space import Space, square_matrix
 from hcluster_cli.geometry.work import Work
 
@@ -46,8 +47,11 @@ def agnes(
     algorithm: Algorithm | None = None,
 ) -> Dendrogram:
     """`weights` count each point as so many rows; `overwrite` allows reusing given distances."""
-    rows = sort_rows(space.points)
-    space = space.take(rows.distinct)
+    sorting = work.start(_distinct_rows, space)
+    # The other jobs may yet be refused, for want of the memory that Numba would take.
+    if worth_compiling(space.rows) and (linkage == "single" or _has_moments(space, linkage)):
+        import_compiler()
+    rows, space = sorting.result()
     if space.rows == 1:
         return from_distinct_links(rows, NO_LINKS)
     algorithm = algorithm or _choose(space, linkage, overwrite, work)
@@ -62,6 +66,11 @@ def agnes(
 def single_of_pairs(rows: int, pairs: Links) -> Dendrogram:
     """Single linkage from some of the pairs. What they leave unlinked joins at infinity."""
     return from_links(rows, spanning_forest(rows, pairs))
+
+
+def _distinct_rows(space: Space) -> tuple[SortedRows, Space]:
+    rows = sort_rows(space.points)
+    return rows, space.take(rows.distinct)
 
 
 def _choose(space: Space, linkage: str, overwrite: bool, work: Work) -> Algorithm:
