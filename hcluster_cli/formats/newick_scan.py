@@ -35,10 +35,10 @@ class Scan(NamedTuple):
 
 
 def scan(data: bytes) -> Scan:
-    most_nodes = data.count(b",") + data.count(b")") + 1
-    children, ends = np.empty((2, most_nodes), np.int64)
+    brackets, commas = _count(data, OPEN), _count(data, COMMA)
+    children, ends = np.empty((2, brackets + commas + 1), np.int64)
     labels, lengths = np.empty((2, len(data) + 1), np.uint8)
-    siblings = np.empty(data.count(b"("), np.int64)
+    siblings = np.empty(brackets, np.int64)
     nodes, labels_end, lengths_end, stop, unclosed = _scan.for_steps(len(data))(
         data + b"\0", children, ends, labels, lengths, siblings
     )
@@ -50,6 +50,12 @@ def scan(data: bytes) -> Scan:
         stop,
         unclosed,
     )
+
+
+def _count(data: bytes, byte: int) -> int:
+    """Several times quicker than `bytes.count`."""
+    parts = np.array_split(np.frombuffer(data, np.uint8), (len(data) >> 18) + 1)
+    return sum(int(np.count_nonzero(part == byte)) for part in parts)
 
 
 @Kernel
