@@ -52,7 +52,9 @@ JOBS = [
     Job("agnes", 20_000, 100, "quitefastmst", 3, 500, True, BOTH),
     Job(WARD, 20_000, 100, "fastcluster ward", 5, 500, True, BOTH),
     Job(AVERAGE, 20_000, 100, "fastcluster average", 4, 2000, True, BOTH),
-    Job(f"{AVERAGE} --metric cosine", 20_000, 384, "fastcluster average cosine", 8, 700, True),
+    Job(
+        f"{AVERAGE} --metric cosine", 20_000, 384, "fastcluster average cosine", 8, 700, True, BOTH
+    ),
     Job(
         f"{COMPLETE} --metric manhattan",
         20_000,
@@ -68,6 +70,8 @@ JOBS = [
     Job("diana --split splinter", 50_000, 4, "linkage_vector ward", 1, 400),
     Job("diana", MILLION, 2, "quitefastmst", 1, 600, False, BOTH),
     Job("cure --sample all -k 25", 20_000, 2, "pyclustering 25", 10),
+    Job("cure -k 8", 10_000, 40, shapes=BOTH),
+    Job("diana", 10_000, 40, shapes=("clustered", "heavy-tails")),
     Job("birch -k 25", MILLION, 2, "sklearn_birch 25", 6),
     Job("birch -k 25", 10 * MILLION, 2, megabytes=500),
     Job("cure -k 25", MILLION, 2),
