@@ -29,6 +29,10 @@ class Formula(NamedTuple):
         """Whether the greatest term stands in place of the sum."""
         return False
 
+    def takes_root(self) -> bool:
+        """Whether `finish` is the square root."""
+        return False
+
     def has_weight(self) -> bool:
         return False
 
@@ -112,6 +116,9 @@ class Squares(Manhattan):
 
 
 class Euclidean(Squares):
+    def takes_root(self) -> bool:
+        return True
+
     def finish(self, total: Any, weight: Any) -> Any:
         return np.sqrt(total)
 

@@ -84,6 +84,15 @@ def _builtin(builder: Any, name: str, *vectors: Any, result: Any = _FLOATS.machi
     return builder.call(function, vectors)
 
 
+def _arcsine(builder: Any, vector: Any) -> Any:
+    kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()])
+    function = cgutils.get_or_insert_function(builder.module, kind, "asin")
+    for lane in map(_INDEX, range(LANES)):
+        angle = builder.call(function, [builder.extract_element(vector, lane)])
+        vector = builder.insert_element(vector, angle, lane)
+    return vector
+
+
 _extend(operator.add, _FLOATS, lambda on, a, b: on.fadd(a, b))
 _extend(operator.sub, _FLOATS, lambda on, a, b: on.fsub(a, b))
 _extend(operator.mul, _FLOATS, lambda on, a, b: on.fmul(a, b))
@@ -91,6 +100,7 @@ _extend(operator.truediv, _FLOATS, lambda on, a, b: on.fdiv(a, b))
 _extend(operator.pow, _FLOATS, lambda on, a, b: _builtin(on, "pow", a, b))
 _extend(np.abs, _FLOATS, lambda on, a: _builtin(on, "fabs", a))
 _extend(np.sqrt, _FLOATS, lambda on, a: _builtin(on, "sqrt", a))
+_extend(np.arcsin, _FLOATS, _arcsine)
 # If either is NaN, these give `a`; but `fmax` gives `b`.
 for _least in (min, np.minimum):
     _extend(_least, _FLOATS, lambda on, a, b: on.select(on.fcmp_ordered("<", b, a), b, a))
@@ -111,6 +121,17 @@ first_true = _operation(types.int64, lambda on, flags: on.cttz(_as_bits(on, flag
 greatest = _operation(
     types.float64, lambda on, a: _builtin(on, "vector.reduce.fmax", a, result=ir.DoubleType())
 )
+times_plus = _operation(_FLOATS, lambda on, a, b, c: _builtin(on, "fmuladd", a, b, c))
+
+
+def _guess_inverse_root(builder: Any, square: Any) -> Any:
+    """Within 4%: halving a float's bits halves its logarithm."""
+    whole = ir.VectorType(ir.IntType(64), LANES)
+    halved = builder.lshr(builder.bitcast(square, whole), whole([1] * LANES))
+    return builder.bitcast(builder.sub(whole([0x5FE6EB50C7B537A9] * LANES), halved), square.type)
+
+
+rough_inverse_root = _operation(_FLOATS, _guess_inverse_root)
 
 
 def _as_bits(builder: Any, flags: Any) -> Any:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from hcluster_cli.geometry.compiled import loop_form_of, loop_forms_of
-from hcluster_cli.geometry.formulas import Arc, Formula, Lookup, add_term, distance, sweep
+from hcluster_cli.geometry.formulas import Formula, Lookup, add_term, distance, sweep
 from hcluster_cli.geometry.lanes import LANES, first_true, greatest, in_any, load, splat, store
 from hcluster_cli.geometry.vectors import largest
 
 
 @loop_forms_of(sweep)
 def _sweep_for(formula: Any, point: Any, columns: Any, start: Any, out: Any) -> Callable[..., None]:
-    return _sweep_singly if formula.instance_class in (Arc, Lookup) else _sweep_in_lanes
+    return _sweep_singly if formula.instance_class is Lookup else _sweep_in_lanes
 
 
 def _sweep_singly(

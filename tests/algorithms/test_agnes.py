@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage as scipy_linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics.pairwise import haversine_distances
 
 from hcluster_cli.algorithms import agnes as module
 from hcluster_cli.algorithms.agnes import agnes, single_of_pairs
@@ -70,6 +71,23 @@ def test_other_metrics_on_the_fast_paths(linkage, metric, algorithm):
     distances = pdist(points, metric, **({"p": 3} if metric == "minkowski" else {}))
     found = cluster(points, linkage, algorithm, metric)
     np.testing.assert_allclose(found.height, scipy_linkage(distances, linkage)[:, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize("exponent", [-900, -201, 0, 200, 900])
+def test_the_last_pass_of_average_linkage_is_right_to_rounding(exponent):
+    points = blobs(1500, 2) * 10.0 ** np.random.default_rng(0).uniform(-9, 9, (1500, 1))
+    found = cluster(np.ldexp(points, exponent), "average", Algorithm.TREE)
+    expected = np.ldexp(scipy_linkage(points, "average")[:, 2], exponent)
+    np.testing.assert_allclose(found.height, expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("algorithm", [Algorithm.TREE, Algorithm.TRIANGLE])
+def test_average_linkage_on_the_globe(algorithm):
+    places = np.random.default_rng(0).uniform([-90, -180], [90, 180], (400, 2))
+    angles = squareform(haversine_distances(np.radians(places)), checks=False)
+    found = cluster(places, "average", algorithm, "haversine").height
+    expected = scipy_linkage(angles, "average")[:, 2]
+    np.testing.assert_allclose(found / found[-1], expected / expected[-1], rtol=1e-9)
 
 
 @pytest.mark.parametrize("linkage", ALGORITHMS)

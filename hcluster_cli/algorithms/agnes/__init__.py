@@ -8,12 +8,7 @@ from hcluster_cli.algorithms.agnes import plan
 from hcluster_cli.algorithms.agnes.linkages import LINKAGES, Linkage
 from hcluster_cli.algorithms.agnes.moments import Moments, centres_at
 from hcluster_cli.algorithms.agnes.plan import Algorithm, Job
-from hcluster_cli.algorithms.agnes.pointwise import (
-    FarthestOfPairs,
-    MeanOfPairs,
-    mean_gaps,
-    pointwise_model,
-)
+from hcluster_cli.algorithms.agnes.pointwise import FarthestOfPairs, MeanOfPairs, pointwise_model
 from hcluster_cli.algorithms.agnes.sieve import sieve
 from hcluster_cli.algorithms.agnes.spanning import spanning_forest
 from hcluster_cli.algorithms.agnes.square import SquareClusters
@@ -158,6 +153,8 @@ def _all_distances(
 
 
 def _finish_by_one_pass(merger: Merger, linkage: Linkage, work: Work) -> None:
+    from hcluster_cli.algorithms.agnes.mean_gaps import mean_gaps  # This imports Numba.
+
     merger.in_rounds(CLUSTERS_FOR_ONE_PASS)
     if merger.live > 1:
         clusters = merger.clusters

@@ -6,30 +6,23 @@ clusters that could be nearest, and only their points are compared.
 
 from __future__ import annotations
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from hcluster_cli.algorithms.agnes.moments import Centres, centres_at, pool_centres, total_between
-from hcluster_cli.algorithms.agnes.triangle import row_of
 from hcluster_cli.algorithms.merging.members import (
     Members,
     append_members,
-    groups_of,
     list_members,
     members_of_groups,
 )
 from hcluster_cli.algorithms.merging.slots import Slots, take
-from hcluster_cli.geometry.compiled import Kernel, with_methods
+from hcluster_cli.geometry.compiled import with_methods
 from hcluster_cli.geometry.farthest import Scratch, scratch_for, search_shortlist, shortlist
 from hcluster_cli.geometry.formulas import Formula, sweep
 from hcluster_cli.geometry.space import Space
-from hcluster_cli.geometry.vectors import dot, plus_times, take_columns, update
-from hcluster_cli.geometry.work import Work
-
-# So few that the processor adds up one sweep while it still takes the roots of the next.
-_POINTS_A_TILE = 128
+from hcluster_cli.geometry.vectors import dot, take_columns
 
 
 class _Room(NamedTuple):
@@ -127,44 +120,3 @@ def _room_for(points: np.ndarray) -> _Room:
     count, width = points.shape
     rows, columns = np.empty(count, np.int64), np.empty((width, count))
     return _Room(rows, columns, np.empty(count), scratch_for(count, width))
-
-
-def mean_gaps(model: MeanOfPairs, size: np.ndarray, work: Work) -> np.ndarray:
-    """The triangle of average linkage between all the model's clusters, in one pass."""
-    rows, edges = groups_of(model.members)
-    groups = _Groups(model.points[rows].T.copy(), model.weights[rows], edges, size)
-    gaps = np.zeros(len(size) * (len(size) - 1) // 2)
-    fill = partial(_fill_means.compiled, model.formula, groups, gaps)
-    stage, shape = "Measuring distances", (2, _POINTS_A_TILE)
-    work.spans(lambda low, high: fill(np.empty(shape), low, high), len(size), 8, stage)
-    return gaps
-
-
-class _Groups(NamedTuple):
-    columns: np.ndarray
-    weights: np.ndarray
-    edges: np.ndarray
-    size: np.ndarray
-
-
-@Kernel
-def _fill_means(
-    formula: Formula, groups: _Groups, gaps: np.ndarray, buffers: np.ndarray, low: int, high: int
-) -> None:
-    columns, weights, edges, size = groups
-    for group in range(low, high):
-        row, other = gaps[row_of(len(size), group, group + 1)], group + 1
-        for start in range(edges[group + 1], edges[-1], buffers.shape[1]):
-            stop = min(start + buffers.shape[1], edges[-1])
-            distances, totals = buffers[0, : stop - start], buffers[1, : stop - start]
-            for i in range(len(totals)):
-                totals[i] = 0.0
-            for point in range(edges[group], edges[group + 1]):
-                sweep(formula, columns[:, point], columns, start, distances)
-                update(plus_times, totals, distances, weights[point])
-            first = start
-            while first < stop:
-                last = min(edges[other + 1], stop)
-                part = dot(totals[first - start : last - start], weights[first:last])
-                row[other - group - 1] += part / (size[group] * size[other])
-                first, other = last, other + (last == edges[other + 1])
