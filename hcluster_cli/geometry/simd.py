@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hcluster_cli.geometry.compiled import loop_form_of, loop_forms_of
+from hcluster_cli.geometry.compiled import inlined, loop_form_of, loop_forms_of
 from hcluster_cli.geometry.formulas import Formula, Lookup, add_term, distance, sweep
 from hcluster_cli.geometry.lanes import LANES, first_true, greatest, in_any, load, splat, store
 from hcluster_cli.geometry.vectors import largest
@@ -18,6 +18,7 @@ def _sweep_for(formula: Any, point: Any, columns: Any, start: Any, out: Any) -> 
     return _sweep_singly if formula.instance_class is Lookup else _sweep_in_lanes
 
 
+@inlined
 def _sweep_singly(
     formula: Formula, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray
 ) -> None:
@@ -30,8 +31,7 @@ def _sweep_in_lanes(
 ) -> None:
     """Each lane holds a point. The last step overlaps the one before."""
     if len(out) < LANES:
-        for j in range(len(out)):
-            out[j] = distance(formula, point, columns[:, start + j])
+        _sweep_singly(formula, point, columns, start, out)
         return
     for step in range(0, len(out), LANES):
         first, total, weight = min(step, len(out) - LANES), splat(0.0), splat(0.0)

@@ -19,7 +19,7 @@ from hcluster_cli.algorithms.merging.members import (
 )
 from hcluster_cli.algorithms.merging.slots import Slots, take
 from hcluster_cli.geometry.compiled import with_methods
-from hcluster_cli.geometry.farthest import Scratch, scratch_for, search_shortlist, shortlist
+from hcluster_cli.geometry.farthest import Scratch, farthest_pair, scratch_for
 from hcluster_cli.geometry.formulas import Formula, sweep
 from hcluster_cli.geometry.space import Space
 from hcluster_cli.geometry.vectors import dot, take_columns
@@ -104,8 +104,7 @@ class FarthestOfPairs(MeanOfPairs):
         count = list_members(members, other, rows, list_members(members, one, rows, 0))
         take_columns(self.points, rows[:count], columns)
         enough = self.formula.unfinish(limit) * (1 + 1e-12) if self.is_euclidean else limit
-        pair, rivals = shortlist(self.ordering, columns, 0, count, scratch, enough)
-        widest = search_shortlist(self.ordering, scratch, rivals, pair, 0, 1)[0]
+        widest = farthest_pair(self.ordering, columns, 0, count, scratch, enough)[0]
         return self.formula.finish(widest, 0.0) if self.is_euclidean else widest
 
 
