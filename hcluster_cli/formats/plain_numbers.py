@@ -26,6 +26,8 @@ def json_numbers(text: bytes) -> np.ndarray | None:
             parts.append(struct.Struct(f"{len(numbers)}d").pack(*numbers))
         except (orjson.JSONDecodeError, struct.error):
             return None
+        if start and not numbers:  # The list ends with a comma, and was parted there.
+            return None
         start = stop + 1
     return np.frombuffer(bytearray().join(parts))
 

@@ -59,6 +59,10 @@ def test_json_numbers_are_exact_and_nothing_else_passes():
         assert json_numbers(b"1,%b,3" % odd) is None
 
 
+def test_a_last_empty_cell_is_no_json_number_wherever_the_list_is_parted():
+    assert all(json_numbers(b"1.5," * count) is None for count in range(16_380, 16_390))
+
+
 def test_one_long_cell_among_many_short_ones():
     texts = ["a"] * 5000 + ["b" * 100_000] + ["c"] * 5000
     assert join_cells([text_cells(texts)], [b"\n"]).decode().split() == texts
