@@ -67,5 +67,6 @@ def test_a_pipe_reads_twice_and_leaves_nothing(tmp_path):
     os.mkfifo(pipe)
     threading.Thread(target=pipe.write_bytes, args=[b"\xef\xbb\xbf" + TEXT]).start()
     with open_source(str(pipe)) as source:
-        assert all(b"".join(read_chunks(source, "utf-8")).endswith(TEXT) for _ in range(2))
+        for _ in range(2):
+            assert b"".join(read_chunks(source, "utf-8")) == b"\xef\xbb\xbf" + TEXT
     assert not Path(source.path).exists()
