@@ -145,11 +145,11 @@ def allowance(case, seed):
 
 
 def measure(case, seed):
-    """A run that comes near its allowance may have compiled, and so gets a second."""
+    """A run that comes near its allowance may have compiled, so it and its peer get a second."""
     allowed, command = allowance(case, seed), command_for(case.job, seed)
     cost = once(command, LIMIT)
     if 0.8 * allowed < cost.seconds < LIMIT:
-        cost = min(cost, once(command, LIMIT))
+        allowed, cost = min(allowed, allowance(case, seed)), min(cost, once(command, LIMIT))
     return (
         cost.seconds / allowed,
         f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB",
