@@ -130,16 +130,22 @@ class ListKernel(Kernel):
 
 
 def _jit(function: Callable[..., Any], allocates: bool) -> Callable[..., Any]:
+    import_compiler()
     import numba
+
+    from hcluster_cli.geometry.cache import KernelCache
 
     if not _started:
         _start()
     _register_helpers()
-    options = {**_OPTIONS, "_nrt": allocates, "nogil": True}
-    try:
-        return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # No cache folder can be written.
-        return numba.njit(function, **options)
+    dispatcher = numba.njit(function, **{**_OPTIONS, "_nrt": allocates, "nogil": True})
+    dispatcher._cache = KernelCache(function, _before_compiling)
+    return dispatcher
+
+
+def _before_compiling() -> None:
+    for listener in _compile_listeners:
+        listener()
 
 
 def _register_helpers() -> None:
@@ -161,20 +167,10 @@ def _register_helpers() -> None:
 
 def _start() -> None:
     from llvmlite import binding
-    from numba.core import event
 
     import hcluster_cli.geometry.simd  # noqa: F401  It needs Numba, so it registers only now.
-
-    class Announcer(event.Listener):
-        def on_start(self, _event: Any) -> None:
-            for listener in _compile_listeners:
-                listener()
-
-        def on_end(self, _event: Any) -> None:
-            pass
 
     global _started
     # Unrolling loops of unknown length doubles the time to compile, and these are mostly short.
     binding.set_option("", "-unroll-runtime=false")
-    event.register("numba:compile", Announcer())
     _started = True
