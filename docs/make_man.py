@@ -23,8 +23,10 @@ FORMATS = {
     "0 marks outliers, and a row that was left out has an empty cell.",
     "merges": "node,left,right,height,size,left_id,right_id. The columns from left to size are a "
     "SciPy linkage matrix, and the last two name the children that are leaves.",
-    "newick": "The path between two leaves is the height at which they merge. With a cut, the root "
-    "has one child for each cluster.",
+    "newick": "The path between two leaves is the height at which they merge. With one cut, each "
+    "inner node that is exactly a cluster is labelled cluster_N.",
+    "forest": "Newick whose root has one child for each cluster. A path between two clusters is "
+    "not their distance.",
     "dendrogram": "A text drawing as wide as the terminal, with small branches folded.",
     "clusters": "cluster,size,height,medoid, then the mean of each feature.",
     "scores": "k,height,gap,silhouette,calinski_harabasz, for 2 to 20 clusters unless -k says.",

@@ -23,7 +23,7 @@ WORK = Work()
 
 def read(path):
     with open_source(path) as source:
-        tree, ids, _ = read_tree(source, "utf-8", WORK)
+        tree, ids, *_ = read_tree(source, "utf-8", WORK)
     assert len(ids) == tree.leaves
     assert tree.leaves == 1 or is_valid_linkage(np.column_stack(tree).astype(float))
 

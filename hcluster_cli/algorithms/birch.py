@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.geometry.metrics import conditioned
+from hcluster_cli.geometry.precision import conditioned
 from hcluster_cli.geometry.sorting import sums_by_label
 
 # Summaries are folded together once this many times the budget are waiting.

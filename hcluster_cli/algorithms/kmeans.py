@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from hcluster_cli.dendrogram.cutting import by_first_appearance
-from hcluster_cli.geometry.metrics import conditioned
 from hcluster_cli.geometry.nearest import nearest_targets
+from hcluster_cli.geometry.precision import conditioned
 from hcluster_cli.geometry.sorting import sort_rows, sums_by_label
 from hcluster_cli.geometry.work import Work
 
@@ -25,6 +25,17 @@ def refined(points: np.ndarray, labels: np.ndarray, on_sphere: bool, work: Work)
         name[start] = labels[rows]
         moved[rows] = name[kmeans(points[rows], np.ones(len(rows)), start, on_sphere, work)[0]]
     return moved
+
+
+def means_of(
+    points: np.ndarray, labels: np.ndarray, on_sphere: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean of each cluster but 0, at length 1 on a sphere, and the clusters' numbers."""
+    sizes = np.bincount(labels)
+    # Dividing first keeps the sums within a float.
+    shares = np.column_stack([points, np.ones(len(points))]) / sizes[labels, None]
+    numbers = np.flatnonzero(sizes[1:]) + 1
+    return _centres(sums_by_label(shares, labels, len(sizes))[numbers], on_sphere), numbers
 
 
 def kmeans(

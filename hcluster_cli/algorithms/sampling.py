@@ -10,7 +10,7 @@ from hcluster_cli.geometry.compiled import Kernel, worth_compiling
 from hcluster_cli.geometry.formulas import Formula, Squares, sweep
 from hcluster_cli.geometry.hashing import row_hashes
 from hcluster_cli.geometry.kdtree import build
-from hcluster_cli.geometry.metrics import conditioned
+from hcluster_cli.geometry.precision import conditioned
 from hcluster_cli.geometry.space import TERMS_PER_STEP
 from hcluster_cli.geometry.vectors import largest, lesser, update
 from hcluster_cli.geometry.work import Work

@@ -59,6 +59,12 @@ Examples:
     is_flag=True,
     help="Set slow-growing and tiny clusters aside. Needs one -k N, and gives no tree.",
 )
+@options.option(
+    "Method",
+    "--keep-outliers",
+    is_flag=True,
+    help="Let outliers have clusters of their own, as by default, but without a warning.",
+)
 @options.streaming_metric
 @options.cutting
 @options.output((*choices.FORMATS, "representatives"))

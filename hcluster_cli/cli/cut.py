@@ -29,13 +29,20 @@ Examples:
     help="The table, joined to the leaves by id. Repeat the --scale and --metric that built "
     "the tree. The options for input and layout describe this file.",
 )
+@options.option(
+    "Input",
+    "--force",
+    is_flag=True,
+    help="Join --data without ids by row number, even if its values do not fit the tree.",
+)
 @options.table
 @options.any_metric
 @options.running
-def cut(stored: str | None, data: tuple[str, ...], **given: Any) -> None:
+def cut(stored: str | None, data: tuple[str, ...], force: bool, **given: Any) -> None:
     """Cut a saved tree again, without clustering again.
 
     TREE is a merge table or Newick with branch lengths, from hcluster or from another program.
     Silhouettes, medoids, means, --refine, --append and --heatmap also need the rows, as --data.
     """
-    launch(Stored(*or_standard_input(() if stored is None else (stored,))), data, given)
+    (path,) = or_standard_input(() if stored is None else (stored,))
+    launch(Stored(path, force), data, given)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from hcluster_cli.choices import NEWICK_SUFFIXES
+from hcluster_cli.cli.invocation import Invocation
 from hcluster_cli.display.terminal import Terminal
 from hcluster_cli.errors import UsageError
+from hcluster_cli.formats.names import suffixes_of
 from hcluster_cli.formats.table import TableOptions
+from hcluster_cli.pipeline.checks import check
 from hcluster_cli.pipeline.request import Cutting, Method, Output, Request
 from hcluster_cli.prepare.options import InputOptions
 
@@ -24,14 +26,27 @@ def or_standard_input(files: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def launch(method: Method, files: tuple[str, ...], given: dict[str, Any]) -> None:
-    request = _request(method, files, given)
+    context = click.get_current_context()
+    invocation: Invocation = context.obj
+    request = _request(method, files, given, context)
+    check(request)
     with Terminal(given["quiet"], given["verbose"]) as terminal:
+        from hcluster_cli.cli.threads import reserve_for_threads, thread_count
+        from hcluster_cli.geometry.work import Work
+
+        invocation.terminal = terminal
+        work = Work(
+            thread_count(given["threads"]), terminal.progress, terminal.explain, terminal.warn
+        )
+        reserve_for_threads(work)
         from hcluster_cli.pipeline.run import run
 
-        run(request, given["threads"] or _usable_cores(), terminal)
+        run(request, work, terminal, invocation.temporary)
 
 
-def _request(method: Method, files: tuple[str, ...], given: dict[str, Any]) -> Request:
+def _request(
+    method: Method, files: tuple[str, ...], given: dict[str, Any], context: click.Context
+) -> Request:
     def named(*names: str) -> dict[str, Any]:
         return {name: given[name] for name in names}
 
@@ -52,16 +67,26 @@ def _request(method: Method, files: tuple[str, ...], given: dict[str, Any]) -> R
         **named("append", "leaf_order", "tree", "plot", "heatmap"),
     )
     options, p, distances = InputOptions(table, **columns), given.get("p"), given.get("distances")
+    typed = frozenset(
+        name
+        for name in context.params
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    )
     return Request(
-        method, files, options, p or 2.0, bool(distances), cutting, output, given["seed"]
+        method=method,
+        files=files,
+        input=options,
+        p=p or 2.0,
+        distances=bool(distances),
+        cutting=cutting,
+        output=output,
+        seed=given["seed"],
+        arguments=tuple(context.obj.arguments),
+        named=typed,
     )
 
 
 def _default_format(path: str | None, cutting: Cutting) -> str:
-    if path and Path(path.lower().removesuffix(".gz")).suffix in NEWICK_SUFFIXES:
+    if path and suffixes_of(path)[0] in NEWICK_SUFFIXES:
         return "newick"
     return "assignments" if cutting.total else "merges"
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import threading
+import time
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -17,9 +21,17 @@ from hcluster_cli.cli.birch import birch
 from hcluster_cli.cli.cure import cure
 from hcluster_cli.cli.cut import cut
 from hcluster_cli.cli.diana import diana
+from hcluster_cli.cli.invocation import Invocation
 from hcluster_cli.cli.process import tune_process
 from hcluster_cli.display.terminal import Terminal
 from hcluster_cli.errors import HclusterError
+from hcluster_cli.geometry.memory import ulimit_room
+
+# Windows has no SIGHUP.
+_STOPPING_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
+_NEARLY_NO_ROOM = 32 << 20
 
 EXAMPLES = """\b
 Examples:
@@ -27,10 +39,6 @@ Examples:
   hcluster agnes points.csv --linkage ward > tree.csv   # the merge table
   hcluster cut tree.csv --height 2.5                    # cut it again
 """
-
-
-class _Stopped(BaseException):
-    """A signal, as an exception, so that temporary files are removed on the way out."""
 
 
 @click.group(
@@ -48,10 +56,11 @@ def hcluster() -> None:
     """
 
 
-def execute(arguments: Sequence[str] | None = None) -> int:
+def execute(arguments: Sequence[str], invocation: Invocation | None = None) -> int:
     """Run a command line, report any failure, and return the exit code."""
+    invocation = invocation or Invocation(arguments)
     try:
-        return hcluster.main(arguments, "hcluster", standalone_mode=False) or 0
+        return hcluster.main(arguments, "hcluster", standalone_mode=False, obj=invocation) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return error.exit_code
@@ -59,31 +68,51 @@ def execute(arguments: Sequence[str] | None = None) -> int:
         return _fail(error.format_message(), error.exit_code)
     except HclusterError as error:
         return _fail(str(error), error.exit_code)
-    except MemoryError:
-        return _fail("out of memory. hcluster cure and hcluster birch read in blocks.", 1)
-    except OSError as error:
-        return _fail(f"{error}.", 1)
-    except _Stopped as stop:
-        return 128 + stop.args[0]
+    except Exception as error:
+        # Near a ulimit, a library that cannot be mapped fails with an error of any kind.
+        if isinstance(error, MemoryError) or ulimit_room() < _NEARLY_NO_ROOM:
+            return _fail("out of memory. hcluster cure and hcluster birch read in blocks.", 1)
+        if isinstance(error, OSError):
+            return _fail(f"{error}.", 1)
+        raise
 
 
 def main() -> NoReturn:
+    """Run the job in a thread of its own, so that this one is always free to take a signal."""
     tune_process()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    invocation = Invocation(sys.argv[1:])
+    for number in _STOPPING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
-    code = execute()
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(code)  # A compiled loop cannot be interrupted, and must not be waited for.
+            signal.signal(number, partial(_stop, invocation))
+    threading.Thread(target=_run_and_exit, args=[invocation]).start()
+    while True:
+        time.sleep(0.1)  # A signal that reaches another thread is handled when this one wakes.
 
 
-def _stop(number: int, _: Any) -> NoReturn:
-    raise _Stopped(number)
+def _run_and_exit(invocation: Invocation) -> NoReturn:
+    code = 1
+    try:
+        code = execute(invocation.arguments, invocation)
+    except SystemExit as leaving:  # As after shell completion.
+        code = int(leaving.code or 0)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError):
+                stream.flush()
+        os._exit(code)  # After a failure, other threads may still be in compiled loops.
+
+
+def _stop(invocation: Invocation, number: int, _: Any) -> NoReturn:
+    """End the process at once. The job is not unwound, since compiled code cannot be stopped."""
+    try:
+        invocation.terminal.pause()
+    finally:
+        was_finished = invocation.temporary.abandon()
+        os._exit(0 if was_finished else 128 + number)
 
 
 def _fail(message: str, code: int) -> int:
-    with suppress(OSError):
-        Terminal().error(message)
+    Terminal().error(message)
     return code

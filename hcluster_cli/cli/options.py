@@ -132,7 +132,8 @@ def output(formats: Sequence[str] = choices.FORMATS) -> Decorator:
             "-o",
             "--output",
             text="Write here, whole or not at all, instead of to standard output. The extension "
-            "can choose commas (.csv), tabs (.tsv), Newick (.nwk) and gzip (.gz).",
+            "can choose commas (.csv), tabs (.tsv), Newick (.nwk) and compression "
+            "(.gz, .xz, .bz2, .zst, .zip).",
         ),
         option(
             "Output",

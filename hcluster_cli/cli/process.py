@@ -6,20 +6,37 @@ import ctypes
 import gc
 import os
 import sys
+import threading
 from contextlib import suppress
 
-_BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+STACK_BYTES = 8 << 20
+"""Of each thread. Otherwise `ulimit -s` decides, and may give too little or gigabytes."""
+
+_BLAS_THREADS = (
+    "OPENBLAS_NUM_THREADS",
+    "OMP_NUM_THREADS",  # An OpenMP build of OpenBLAS heeds only this one.
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
+    """Set up threads, imports and the allocator for a single job."""
     # Jobs share their own pool of threads out, and BLAS's would fight it for the cores.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    threading.stack_size(STACK_BYTES)
     # Numba imports SciPy if it finds it, for functions that no kernel calls.
     sys.modules["scipy"] = None  # type: ignore[assignment]
     gc.disable()  # Collecting during imports takes a fifth of a small job, and frees nothing.
-    # Left alone, glibc returns each freed array to the system, and the next one faults in anew.
-    with suppress(AttributeError):
+    if sys.platform == "linux":
+        _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each freed array to the system, for the next to fault in anew."""
+    with suppress(AttributeError):  # Other C libraries have no such settings.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)

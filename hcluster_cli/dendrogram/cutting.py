@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.dendrogram.order import layout, node_sizes, parents, subtree_heights
+from hcluster_cli.dendrogram.order import Layout, layout, node_sizes, parents, subtree_heights
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.geometry.compiled import Kernel, loop_form_of
 
@@ -177,3 +177,21 @@ def root_labels(tree: Dendrogram, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
     under = np.empty(tree.leaves, np.int64)
     under[order] = np.repeat(by_start, node_sizes(tree)[cut.roots[by_start]])
     return under, cut.labels[order[start[cut.roots]]]
+
+
+def cluster_nodes(
+    tree: Dendrogram, placed: Layout, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nodes whose leaves are exactly one cluster, and the numbers of those clusters.
+
+    A cut's own clusters all have such a node. One that rows have since left or joined may not.
+    """
+    in_order = labels[placed.order]
+    starts = np.flatnonzero(np.diff(in_order, prepend=-1))
+    lengths, clusters = np.diff(starts, append=len(in_order)), in_order[starts]
+    is_whole = (clusters > 0) & (lengths == np.bincount(labels)[clusters])
+    # For each place in leaf order, the size of the cluster that starts there and is all in one run.
+    size_from = np.zeros(tree.leaves, np.int64)
+    size_from[starts[is_whole]] = lengths[is_whole]
+    nodes = np.flatnonzero(size_from[placed.start] == node_sizes(tree))
+    return nodes, in_order[placed.start[nodes]]

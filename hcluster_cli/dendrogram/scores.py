@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.compiled import worth_compiling
 from hcluster_cli.geometry.hashing import row_hashes
-from hcluster_cli.geometry.metrics import conditioned
+from hcluster_cli.geometry.precision import conditioned
 from hcluster_cli.geometry.sorting import Groups, group_rows, sort_rows, sums_by_label
 from hcluster_cli.geometry.space import TERMS_PER_STEP, Space, distance_block
 from hcluster_cli.geometry.work import Work
@@ -51,7 +52,7 @@ def coefficient(tree: Dendrogram) -> float | None:
     if not 0 < top < np.inf:
         return None
     leaves = (tree.left < tree.leaves) * 1.0 + (tree.right < tree.leaves)
-    return 1 - float(leaves @ (tree.height / top)) / tree.leaves
+    return 1 - float(matmul(leaves, tree.height / top)) / tree.leaves
 
 
 def calinski_harabasz(points: np.ndarray, partitions: Partitions) -> np.ndarray:
@@ -67,9 +68,11 @@ def calinski_harabasz(points: np.ndarray, partitions: Partitions) -> np.ndarray:
         clusters, rows = np.count_nonzero(totals := np.bincount(labels, weights)), weights.sum()
         centres = sums_by_label(mean * weights[:, None], labels, len(totals))
         centres /= np.maximum(totals, 1)[:, None]
-        within = inside[labels > 0].sum() + weights @ np.square(mean - centres[labels]).sum(axis=1)
+        to_centre = np.square(mean - centres[labels]).sum(axis=1)
+        within = inside[labels > 0].sum() + matmul(weights, to_centre)
         if clusters > 1 and within > 0:
-            between = totals @ np.square(centres - totals @ centres / rows).sum(axis=1)
+            overall = matmul(totals, centres) / rows
+            between = matmul(totals, np.square(centres - overall).sum(axis=1))
             scores[cut] = between / within * (rows - clusters) / (clusters - 1)
     return scores
 
@@ -82,7 +85,7 @@ def silhouettes(space: Space, partitions: Partitions, seed: int, work: Work) -> 
     columns = space.take(references.rows).columns()
     cuts = [(labels, _present(labels), np.bincount(labels, size)) for labels in partitions.labels]
     terms = len(judged) * columns.size * space.formula.cost()
-    compiled = worth_compiling(terms / TERMS_PER_STEP / work.threads)
+    compiled = worth_compiling(terms / TERMS_PER_STEP / 2)  # Not by threads: powers round apart.
 
     def score(start: int, stop: int) -> np.ndarray:
         rows = judged[start:stop]

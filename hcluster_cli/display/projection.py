@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hcluster_cli.display.picture import LeafDistances, Picture
+from hcluster_cli.geometry.blas import matmul
 
 # The axes are fitted to a seeded sample, and then every row is placed on them in blocks.
 FITTED_CELLS = 2_000_000
@@ -54,14 +55,14 @@ def principal_components(points: np.ndarray, representatives: np.ndarray | None 
     sample = np.nan_to_num(sample - mean)
     sample /= np.abs(sample).max() or 1
     basis = np.eye(columns) if columns <= WIDEST_EXACT else _leading_subspace(sample)
-    reduced = sample @ basis
-    variances, directions = _two_largest(reduced.T @ reduced)
-    axes = basis @ directions
+    reduced = matmul(sample, basis)
+    variances, directions = _two_largest(matmul(reduced.T, reduced))
+    axes = matmul(basis, directions)
     first, second = variances / (np.vdot(sample, sample) or 1)
 
     def placed(rows: np.ndarray) -> np.ndarray:
         blocks = np.array_split(rows, rows.size // BLOCK_CELLS + 1)
-        return np.concatenate([np.nan_to_num(block - mean) @ axes for block in blocks])
+        return np.concatenate([matmul(np.nan_to_num(block - mean), axes) for block in blocks])
 
     return Plane(
         placed(points),
@@ -75,7 +76,7 @@ def _leading_subspace(sample: np.ndarray) -> np.ndarray:
     """Subspace iteration, which costs a few products where a full decomposition is cubic."""
     basis = np.random.default_rng(0).standard_normal((sample.shape[1], 16))
     for _ in range(6):
-        basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+        basis = np.linalg.qr(matmul(sample.T, matmul(sample, basis)))[0]
     return basis
 
 
@@ -90,7 +91,7 @@ def classical_scaling(distances: LeafDistances, count: int) -> Plane:
     # An axis that holds only rounding error is left flat.
     axes = directions / np.sqrt(np.where(spreads > 1e-10 * spreads[0], spreads, np.inf))
     blocks = np.array_split(np.arange(count), count * len(landmarks) // BLOCK_CELLS + 1)
-    points = [(means - (distances(rows, landmarks) / unit) ** 2) @ axes for rows in blocks]
+    points = [matmul(means - (distances(rows, landmarks) / unit) ** 2, axes) for rows in blocks]
     source = f", from {LANDMARKS} landmarks" if count > LANDMARKS else ""
     return Plane(
         np.concatenate(points) * (unit / 2),

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hcluster_cli.display.summary import Phrase
-from hcluster_cli.display.words import visible
+from hcluster_cli.formats.escapes import visible
 
 # The stage, how much of it is done, and its total if that is known.
 Status = tuple[str, float, float | None]

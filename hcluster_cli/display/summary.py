@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from hcluster_cli.display.palette import colour_of
-from hcluster_cli.display.words import counted, visible
+from hcluster_cli.display.words import counted
+from hcluster_cli.formats.escapes import visible
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from hcluster_cli.display.summary import Summary, summary_lines
-from hcluster_cli.display.words import visible
+from hcluster_cli.formats.escapes import visible
 
 if TYPE_CHECKING:
     from hcluster_cli.display.screen import Screen
@@ -30,6 +31,7 @@ class Terminal:
         self._status: tuple[str, float, float | None] = ("working", 0, None)
         self._bar: Screen | None = None
         self._paused = False
+        self._warnings: set[str] = set()
         self._timer = threading.Timer(SECONDS_BEFORE_PROGRESS, self._show_bar)
         self._timer.daemon = True
 
@@ -62,7 +64,9 @@ class Terminal:
             self._say(f"hcluster: {text}")
 
     def warn(self, text: str) -> None:
-        if not self._quiet:
+        """Say it once, though a job that reads its input again may find it again."""
+        if not self._quiet and text not in self._warnings:
+            self._warnings.add(text)
             self._say(f"hcluster: warning: {text}")
 
     def error(self, text: str) -> None:
@@ -78,7 +82,7 @@ class Terminal:
                 self._say(f"{heading:>9}  {''.join(text for text, _ in phrase)}")
 
     def _say(self, text: str) -> None:
-        with self._lock:
+        with self._lock, suppress(OSError):  # A message that no one reads must not end the job.
             if self._bar:
                 self._bar.say(visible(text))
             elif sys.stderr is not None:

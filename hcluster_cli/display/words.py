@@ -2,17 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-# Controls, line separators, the marks that reorder text, and what no encoding or XML can hold.
-_UNSAFE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def visible(text: object) -> str:
-    """`text` on one line, with whatever a terminal would obey spelled out as an escape."""
-    return _UNSAFE.sub(lambda found: ascii(found.group())[1:-1], str(text))
+from hcluster_cli.formats.escapes import visible
 
 
 def shortened(text: object, cells: int) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hcluster_cli.dendrogram.cutting import Cut
-from hcluster_cli.dendrogram.order import layout
+from hcluster_cli.dendrogram.cutting import Cut, cluster_nodes
+from hcluster_cli.dendrogram.order import Layout, layout
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.formats.text import (
     Cells,
@@ -15,20 +15,52 @@ from hcluster_cli.formats.text import (
     join_cells,
     number_cells,
     quoted,
+    stacked,
     text_cells,
 )
 from hcluster_cli.geometry.work import Work
 
 # The grammar's punctuation and every kind of blank, with the signs that NEXUS readers split at.
-_NEEDS_QUOTES = '()[]:;,_"{}=\\' + "".join(filter(str.isspace, map(chr, range(0x3001))))
+# An underscore is left bare, as ape, FastTree and ETE need it.
+_NEEDS_QUOTES = '()[]:;,"{}=\\' + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def newick_bytes(tree: Dendrogram, ids: np.ndarray, cut: Cut | None, work: Work) -> Iterator[bytes]:
-    """With a cut, the root has one child for each of the cut's subtrees."""
+    """Yield the tree. With a cut, each inner node that is exactly a cluster is `cluster_N`."""
+    placed = layout(tree)
+    cluster = np.zeros(len(placed.start), np.int32)
+    if cut is not None:
+        nodes, numbers = cluster_nodes(tree, placed, cut.labels)
+        cluster[nodes] = numbers * (nodes >= tree.leaves)
+    yield from _branches(tree, placed, _root_children(tree), ids, cluster, work)
+    yield b")%b;\n" % (_cluster_label(cluster[-1]).encode() if cluster[-1] else b"")
+
+
+def forest_bytes(
+    tree: Dendrogram, ids: np.ndarray, roots: np.ndarray, work: Work
+) -> Iterator[bytes]:
+    """Yield these subtrees as the children of one root, which stands at the whole tree's height."""
+    placed = layout(tree)
+    yield from _branches(tree, placed, roots, ids, np.zeros(len(placed.start), np.int32), work)
+    yield b");\n"
+
+
+def _cluster_label(number: int) -> str:
+    return f"cluster_{number}"
+
+
+def _branches(
+    tree: Dendrogram,
+    placed: Layout,
+    branches: np.ndarray,
+    ids: np.ndarray,
+    cluster: np.ndarray,
+    work: Work,
+) -> Iterator[bytes]:
+    """Yield all that comes before the root's `)`. `cluster` labels each node where it is not 0."""
     leaves = tree.leaves
-    _, start, parent = layout(tree)
+    _, start, parent = placed
     stop = start + np.concatenate([np.ones(leaves, np.int64), tree.size])
-    branches = _root_children(tree) if cut is None else cut.roots
     nodes = _children_first(start, stop, branches)
 
     height = np.concatenate([np.zeros(leaves), tree.height])
@@ -42,10 +74,14 @@ def newick_bytes(tree: Dendrogram, ids: np.ndarray, cut: Cut | None, work: Work)
         is_leaf = block_nodes < leaves
         marks = _marks(is_leaf, start[block_nodes[is_leaf]], opening)
         labels = _labels(ids[block_nodes[is_leaf]]).spread(is_leaf)
+        numbers = cluster[block_nodes]
+        if numbers.any():
+            names = text_cells(list(map(_cluster_label, numbers[numbers > 0].tolist())))
+            rows_in_order = np.arange(len(numbers)) + len(numbers) * (numbers > 0)
+            labels = stacked([labels, names.spread(numbers > 0)]).take(rows_in_order)
         return join_cells([marks, labels, number_cells(length[block_nodes])], [b"", b":", b""])
 
     yield from block_bytes(block, len(nodes), 3, work)
-    yield b");\n"
 
 
 def _root_children(tree: Dendrogram) -> np.ndarray:

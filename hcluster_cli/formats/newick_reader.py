@@ -11,6 +11,7 @@ from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.newick_scan import Scan, scan
 from hcluster_cli.formats.plain_numbers import counting_numbers, json_numbers
+from hcluster_cli.formats.table.cells import shown
 from hcluster_cli.formats.text import texts_of
 from hcluster_cli.geometry.compiled import Kernel
 from hcluster_cli.geometry.sorting import sort_by
@@ -18,8 +19,11 @@ from hcluster_cli.geometry.sorting import sort_by
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
-def read_newick(data: bytes, name: str) -> tuple[Dendrogram, np.ndarray]:
-    """The tree in UTF-8 `data` and its ids. If no leaf has a label, the leaves are numbered."""
+def read_newick(data: bytes, name: str) -> tuple[Dendrogram, np.ndarray, bytes]:
+    """Return the tree in UTF-8 `data`, its ids, and its inner labels as `Scan` has them.
+
+    If no leaf has a label, the leaves are numbered.
+    """
     scanned = scan(data)
     if scanned.unclosed or scanned.stop < len(data):
         raise DataError(f"{_place(data, scanned.stop, name)}: {_syntax_fault(data, scanned)}.")
@@ -29,10 +33,11 @@ def read_newick(data: bytes, name: str) -> tuple[Dendrogram, np.ndarray]:
     tree = _dendrogram(scanned.children, lengths)
     if not (np.isfinite(lengths).all() and np.isfinite(tree.height).all()):
         raise DataError(f"{name}: the branch lengths are too large to add up.")
-    if scanned.labels.lengths.any() or b"''" in data:
+    ids = np.arange(1, tree.leaves + 1)
+    if scanned.labels.lengths.any() or b"''" in data or b'""' in data:
         numbers = counting_numbers(scanned.labels)
-        return tree, np.array(texts_of(scanned.labels), object) if numbers is None else numbers
-    return tree, np.arange(1, tree.leaves + 1)
+        ids = np.array(texts_of(scanned.labels), object) if numbers is None else numbers
+    return tree, ids, scanned.inner_labels
 
 
 def _place(data: bytes, offset: int, name: str) -> str:
@@ -44,7 +49,7 @@ def _syntax_fault(data: bytes, scanned: Scan) -> str:
     found = data[scanned.stop : scanned.stop + 20].decode(errors="ignore")
     if found.startswith("["):
         return "this Newick comment is never closed"
-    if found.startswith("'"):
+    if found.startswith(("'", '"')):
         return "this quote is never closed, or stands in the wrong place"
     if scanned.unclosed and found[:1] in ("", ";"):
         return (
@@ -63,13 +68,29 @@ def _branch_lengths(data: bytes, scanned: Scan, name: str) -> np.ndarray:
     lengths = text.split(b",")
     for node, length in enumerate(lengths):
         if not _NUMBER.fullmatch(length):
-            fault = (
-                f"the branch length {length.decode()[:40]!r} is not a number"
-                if length
-                else "a branch has no length, and Newick without branch lengths has no heights"
-            )
+            if length:
+                fault = f"the branch length {length.decode()[:40]!r} is not a number"
+            elif any(lengths[:-1]):
+                fault = f"the branch above {_node_name(scanned, node)} has no length. Give it one"
+            else:
+                fault = "a branch has no length, and Newick without branch lengths has no heights"
             raise DataError(f"{_place(data, scanned.ends[node], name)}: {fault}.")
     return np.array(list(map(float, lengths)))
+
+
+def _node_name(scanned: Scan, node: int) -> str:
+    """Name a leaf by its label, and an inner node by its first and last leaf."""
+    first, awaited = node, scanned.children[node]
+    while awaited:  # A subtree's nodes come just before its root.
+        first -= 1
+        awaited += scanned.children[first] - 1
+    leaves = np.cumsum(scanned.children == 0)[[first, node]] - 1
+    labels = texts_of(scanned.labels.take(leaves))
+    names = [
+        shown(label) if label else f"leaf {leaf + 1}"
+        for label, leaf in zip(labels, leaves, strict=True)
+    ]
+    return names[0] if first == node else f"the clade from {names[0]} to {names[1]}"
 
 
 def _dendrogram(children: np.ndarray, lengths: np.ndarray) -> Dendrogram:

@@ -14,7 +14,7 @@ from hcluster_cli.geometry.compiled import Kernel, jitable
 
 END, SPACE, LINE_FEED, RETURN = b"\0 \n\r"
 OPEN, CLOSE, COMMA, COLON, SEMICOLON = b"(),:;"
-QUOTE, UNDERSCORE, COMMENT_OPEN, COMMENT_CLOSE = b"'_[]"
+QUOTE, DOUBLE_QUOTE, COMMENT_OPEN, COMMENT_CLOSE = b"'\"[]"
 
 
 class Scan(NamedTuple):
@@ -25,7 +25,9 @@ class Scan(NamedTuple):
     ends: np.ndarray
     """Where each node's text ends."""
     labels: Cells
-    """Of the leaves alone. Other labels are support values or names of clades."""
+    """Of the leaves alone."""
+    inner_labels: bytes
+    """The others, such as support values and names of clades, each followed by a NUL."""
     lengths: bytes
     """The text of each node's branch length, with commas between."""
     stop: int
@@ -37,15 +39,16 @@ class Scan(NamedTuple):
 def scan(data: bytes) -> Scan:
     brackets, commas = _count(data, OPEN), _count(data, COMMA)
     children, ends = np.empty((2, brackets + commas + 1), np.int64)
-    labels, lengths = np.empty((2, len(data) + 1), np.uint8)
+    labels, inner, lengths = np.empty((3, len(data) + 1), np.uint8)
     siblings = np.empty(brackets, np.int64)
-    nodes, labels_end, lengths_end, stop, unclosed = _scan.for_steps(len(data))(
-        data + b"\0", children, ends, labels, lengths, siblings
+    nodes, labels_end, inner_end, lengths_end, stop, unclosed = _scan.for_steps(len(data))(
+        data + b"\0", children, ends, labels, inner, lengths, siblings
     )
     return Scan(
         children[:nodes],
         ends[:nodes],
         end_to_end(labels, np.diff(np.flatnonzero(labels[:labels_end] == END), prepend=-1) - 1, 1),
+        inner[:inner_end].tobytes(),
         lengths[: lengths_end - 1].tobytes(),
         stop,
         unclosed,
@@ -64,25 +67,29 @@ def _scan(
     children: np.ndarray,
     ends: np.ndarray,
     labels: np.ndarray,
+    inner: np.ndarray,
     lengths: np.ndarray,
     siblings: np.ndarray,
-) -> tuple[int, int, int, int, int]:
+) -> tuple[int, int, int, int, int, int]:
     """Each turn reads one node. `siblings` counts the children so far in each open bracket."""
     at = _skip(text, 0)
-    node = labels_end = lengths_end = depth = child_count = 0
+    node = labels_end = inner_end = lengths_end = depth = child_count = 0
     while True:
         while child_count == 0 and text[at] == OPEN:
             siblings[depth] = 0
             depth += 1
             at = _skip(text, at + 1)
 
-        if text[at] == QUOTE:
-            at, label_end = _copy_quoted(text, at, labels, labels_end)
+        copy, start = (inner, inner_end) if child_count else (labels, labels_end)
+        if text[at] == QUOTE or text[at] == DOUBLE_QUOTE:
+            at, end = _copy_quoted(text, at, copy, start)
         else:
-            at, label_end = _copy_word(text, at, labels, labels_end)
+            at, end = _copy_word(text, at, copy, start)
+        copy[end] = END
         if child_count == 0:
-            labels[label_end] = END
-            labels_end = label_end + 1
+            labels_end = end + 1
+        elif end > start:
+            inner_end = end + 1
         if text[at] == COLON:
             at, lengths_end = _copy_word(text, _skip(text, at + 1), lengths, lengths_end)
         lengths[lengths_end] = COMMA
@@ -102,7 +109,7 @@ def _scan(
 
     if depth == 0 and text[at] == SEMICOLON:
         at = _skip(text, at + 1)
-    return node, labels_end, lengths_end, at, depth
+    return node, labels_end, inner_end, lengths_end, at, depth
 
 
 @jitable
@@ -124,10 +131,10 @@ def _skip(text: bytes, at: int) -> int:
 
 @jitable
 def _copy_word(text: bytes, at: int, copy: np.ndarray, end: int) -> tuple[int, int]:
-    """Copy unquoted text, in which `_` means a blank. Return the next token and the copy's end."""
+    """Copy unquoted text as it is. Return where the next token is, and the copy's end."""
     trimmed_end = end
     while not _ends_word(text[at]):
-        copy[end] = SPACE if text[at] == UNDERSCORE else text[at]
+        copy[end] = text[at]
         end += 1
         if text[at] > SPACE:
             trimmed_end = end
@@ -142,12 +149,12 @@ def _ends_word(byte: int) -> bool:
 
 @jitable
 def _copy_quoted(text: bytes, quote: int, copy: np.ndarray, start: int) -> tuple[int, int]:
-    """Like `_copy_word`, for a label in which `''` means a quote. Stop at one never closed."""
+    """Like `_copy_word`, for a label in which a doubled quote is one. Stop if it never closes."""
     at, end = quote + 1, start
     while text[at] != END:
-        if text[at] == QUOTE:
+        if text[at] == text[quote]:
             at += 1
-            if text[at] != QUOTE:
+            if text[at] != text[quote]:
                 return _skip(text, at), end
         copy[end] = text[at]
         end += 1

@@ -1,4 +1,8 @@
-"""An input as bytes: a file, standard input or a named pipe, compressed or not."""
+"""An input as bytes: a file, standard input or a named pipe, compressed or not.
+
+A job reads its input several times. Every read is followed by a look at the file's stamp, so no
+byte of a later version of the file ever gets through.
+"""
 
 from __future__ import annotations
 
@@ -6,25 +10,30 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import shutil
-import sys
+import stat
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from importlib import import_module
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from hcluster_cli.errors import DataError, UsageError
+from hcluster_cli.formats.compression import zstd
+from hcluster_cli.formats.descriptors import STDIN, inherited_descriptor
+from hcluster_cli.formats.temporary import TemporaryFiles
 
 _COMPRESSIONS = {
     b"\x1f\x8b": "gzip",
     b"\xfd7zXZ\x00": "xz",
     b"\x28\xb5\x2f\xfd": "zstd",
+    # The frames that a decoder skips. pzstd begins with one.
+    **{b"%c\x2a\x4d\x18" % first: "zstd" for first in range(0x50, 0x60)},
     b"PK\x03\x04": "zip",
     **{b"BZh%d1AY&SY" % level: "bzip2" for level in range(1, 10)},
 }
@@ -56,36 +65,62 @@ _READ_ERRORS = (
 )
 
 
+class Stamp(NamedTuple):
+    """What differs once a file has been written to or replaced."""
+
+    inode: int
+    size: int
+    modified: int
+    changed: int
+    """No program can set this time back, as `cp -p` does the other."""
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    """Return the stamp of the file with this status."""
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
     """What messages call it."""
     path: str
     """A regular file that holds its bytes."""
+    stamps: frozenset[Stamp]
+    """Its stamp when the job began, and those of its copies on other machines."""
     packing: tuple[str, ...] = ()
     """The compression and archive around the text, outermost first."""
 
+    def open_packed(self) -> BinaryIO:
+        """Open the file's own bytes, as a stream that fails if the file has changed."""
+        with _reading(self.name):
+            return io.BufferedReader(_Unchanged(io.FileIO(self.path), self.name, self.stamps))
+
     def open(self) -> BinaryIO:
         """The unpacked bytes, from the start. Only a plain file's stream can seek."""
+        if not self.packing:
+            return self.open_packed()
         with _reading(self.name), ExitStack() as stack:
-            stream: Any = stack.enter_context(Path(self.path).open("rb"))
-            if not self.packing:
-                stack.pop_all()
-                return stream
+            stream: Any = stack.enter_context(self.open_packed())
             for packing in self.packing:
                 stream = stack.enter_context(_unpack(stream, packing, self.name))
             return io.BufferedReader(_Unpacked(stream, self.name, stack.pop_all()))
 
 
 @contextmanager
-def open_source(path: str) -> Iterator[Source]:
+def open_source(path: str, temporary: TemporaryFiles | None = None) -> Iterator[Source]:
     """What can be read only once is copied to the temporary folder, and removed on exit."""
     name = "standard input" if path == "-" else path
     with ExitStack() as stack:
         with _reading(name):
-            if path == "-" or not Path(path).is_file():
-                path = _spool(path, stack)
-            source = _identify(Source(name, str(Path(path).resolve())))
+            inherited = inherited_descriptor(path, STDIN)
+            place = Path(os.path.realpath(path))
+            if inherited is not None or not place.is_file():
+                file = io.FileIO(path if inherited is None else os.dup(inherited))
+                place = _spool(file, name, temporary or TemporaryFiles(), stack)
+            with place.open("rb") as opened:
+                stamp = stamp_of(os.fstat(opened.fileno()))
+            source = _identify(Source(name, str(place), frozenset([stamp])))
         yield source
 
 
@@ -128,20 +163,22 @@ def _reading(name: str) -> Iterator[None]:
         raise DataError(f"Cannot read {name}: {cause}.") from None
 
 
-def _spool(path: str, stack: ExitStack) -> str:
-    if path == "-" and sys.stdin is None:
-        raise DataError("Cannot read standard input: it is closed.")
-    pipe = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
+def _spool(file: io.FileIO, name: str, temporary: TemporaryFiles, stack: ExitStack) -> Path:
+    status = os.fstat(file.fileno())
+    is_redirected = stat.S_ISREG(status.st_mode)
+    stream = _Unchanged(file, name, frozenset([stamp_of(status)])) if is_redirected else file
     try:
-        copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="hcluster-"))  # noqa: SIM115
-        shutil.copyfileobj(pipe, copy, 1 << 20)
-        copy.flush()
+        with io.BufferedReader(stream) as pipe:
+            path, descriptor = temporary.create(Path(tempfile.gettempdir()), 0o600)
+            stack.callback(temporary.remove, path)
+            with os.fdopen(descriptor, "wb") as copy:
+                shutil.copyfileobj(pipe, copy, 1 << 20)
     except OSError as error:
         raise DataError(
             f"Cannot copy the piped input to the temporary folder: {error.strerror}. "
             "Set TMPDIR to a folder with room."
         ) from None
-    return copy.name
+    return path
 
 
 def _identify(source: Source) -> Source:
@@ -149,11 +186,11 @@ def _identify(source: Source) -> Source:
     start = _first_bytes(source)
     for magic, compression in _COMPRESSIONS.items():
         if start.startswith(magic):
-            source = Source(source.name, source.path, (compression,))
+            source = replace(source, packing=(compression,))
             start = _first_bytes(source)
             break
     if start[_TAR_MAGIC] in (b"ustar\0", b"ustar ") and b"\0" in start:
-        source = Source(source.name, source.path, (*source.packing, "tar"))
+        source = replace(source, packing=(*source.packing, "tar"))
         start = _first_bytes(source)
     for magic, kind in _BINARY_KINDS.items():
         if start.startswith(magic):
@@ -181,20 +218,8 @@ def _unpack(stream: Any, packing: str, name: str) -> Any:
         tar = tarfile.TarFile(fileobj=stream)
         return tar.extractfile(_only_file([member.name for member in tar if member.isfile()], name))
     if packing == "zstd":
-        return _zstd(name).open(stream)
+        return zstd().open(stream)
     return {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}[packing](stream)  # type: ignore[operator]
-
-
-def _zstd(name: str) -> Any:
-    try:
-        return import_module(
-            "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-        )
-    except ImportError:
-        raise DataError(
-            f"{name} is compressed with Zstandard. Pipe it through zstdcat, "
-            "or run: pip install backports.zstd"
-        ) from None
 
 
 def _only_file(files: list[str], name: str) -> str:
@@ -203,6 +228,34 @@ def _only_file(files: list[str], name: str) -> str:
     if len(files) != 1:
         raise DataError(f"{name} is an archive of {len(files)} files, not one. Unpack it first.")
     return files[0]
+
+
+class _Unchanged(io.RawIOBase):
+    """A file whose reads fail unless it still has one of these stamps."""
+
+    def __init__(self, file: io.FileIO, name: str, stamps: frozenset[Stamp]) -> None:
+        self._file, self._name, self._stamps = file, name, stamps
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int | None:
+        count = self._file.readinto(buffer)
+        if stamp_of(os.fstat(self._file.fileno())) not in self._stamps:
+            raise DataError(
+                f"{self._name} changed while it was being read. Run again when it is complete."
+            )
+        return count
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
 
 
 class _Unpacked(io.RawIOBase):
@@ -217,6 +270,8 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             data = self._stream.read(len(buffer))
+        except (DataError, MemoryError):
+            raise
         except Exception as error:  # Each decompressor has error types of its own.
             raise DataError(
                 f"Cannot read {self._name}: it is damaged or cut short ({error})."

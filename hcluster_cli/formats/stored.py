@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +21,26 @@ from hcluster_cli.geometry.work import Work
 _NEWICK = re.compile(rb"\s*[(\[]|[^,;\n]+;\s*\Z")
 
 
-def read_tree(source: Source, encoding: str, work: Work) -> tuple[Dendrogram, np.ndarray, bool]:
-    """The tree, its leaves' ids, and whether it was a tab-separated table."""
+class StoredTree(NamedTuple):
+    tree: Dendrogram
+    ids: np.ndarray
+    inner_text: bytes = b""
+    """The labels of Newick's inner nodes, each followed by a NUL."""
+    tab_separated: bool = False
+
+    @property
+    def inner_labels(self) -> list[str]:
+        return self.inner_text.decode().split("\0")[:-1]
+
+
+def read_tree(source: Source, encoding: str, work: Work) -> StoredTree:
+    """Read a merge table or Newick."""
     work.progress("Reading", 0, None)
     data = checked(b"".join(read_chunks(source, encoding)), source.name, 1).removeprefix(BOM_UTF8)
     if _NEWICK.match(data):
-        return *work.call(read_newick, data, source.name), False
+        return StoredTree(*work.call(read_newick, data, source.name))
     if table := find_merge_table(data, source.name):
-        return *read_merges(table, work), table.delimiter == "\t"
+        return StoredTree(*read_merges(table, work), tab_separated=table.delimiter == "\t")
     if not data.strip():
         raise DataError(f"{source.name} is empty.")
     if data.lstrip()[:6].upper() == b"#NEXUS":

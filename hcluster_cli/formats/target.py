@@ -5,17 +5,19 @@ from __future__ import annotations
 import errno
 import os
 import stat
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hcluster_cli.errors import DataError, UsageError
+from hcluster_cli.formats.compression import compressed
+from hcluster_cli.formats.descriptors import STDIN, STDOUT, inherited_descriptor
+from hcluster_cli.formats.escapes import visible
+from hcluster_cli.formats.names import suffixes_of
+from hcluster_cli.formats.temporary import WRITE_ONLY, TemporaryFiles
 
-STDIN, STDOUT = 0, 1
-_DESCRIPTOR_NAMES = {"-": STDOUT, "/dev/stdout": STDOUT, "/dev/stderr": 2}
-_DESCRIPTOR_FOLDERS = (Path("/dev/fd"), Path("/proc/self/fd"))
-_GZIP_FRAME = 16 + zlib.MAX_WBITS
+# Windows reports a pipe that its reader has closed as an invalid argument.
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 class Target:
@@ -24,28 +26,54 @@ class Target:
     def __init__(self, path: str) -> None:
         self.path = path
         self.name = "standard output" if path == "-" else path
-        self.suffix = Path(path.lower().removesuffix(".gz")).suffix
+        self.suffix = suffixes_of(path)[0]
         self._descriptor: int | None = None
         self.before_sharing_terminal: Callable[[], None] = lambda: None
         """Called before a write that may show on the terminal, directly or through a pipe."""
+        self.reader_left = False
+        """Whether this is a pipe that was closed early, as by `head`. That is no failure."""
 
-    def write(self, chunks: Iterable[bytes]) -> None:
-        for chunk in _gzipped(chunks) if self.path.lower().endswith(".gz") else chunks:
+    @property
+    def is_terminal(self) -> bool:
+        return os.isatty(self._opened())
+
+    def write(self, chunks: Iterable[bytes], is_escaped: bool = False) -> None:
+        """Write chunks of whole characters, for as long as anyone reads them.
+
+        A terminal is shown control codes as escapes, unless the caller has seen to that.
+        """
+        if not is_escaped and self.is_terminal:
+            chunks = (visible(chunk.decode(errors="replace"), "\t\n").encode() for chunk in chunks)
+        for chunk in compressed(chunks, self.path):
             with _reporting(self.name):
-                if self._descriptor is None:  # Opening a named pipe waits for its reader.
-                    self._descriptor = os.open(self.path, os.O_WRONLY)
-                if not stat.S_ISREG(os.fstat(self._descriptor).st_mode):
-                    self.before_sharing_terminal()
-                unwritten = memoryview(chunk)
-                while unwritten:
-                    unwritten = unwritten[os.write(self._descriptor, unwritten) :]
+                self._write_all(chunk)
+            if self.reader_left:
+                return
+
+    def _write_all(self, chunk: bytes) -> None:
+        descriptor, unwritten = self._opened(), memoryview(chunk)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            self.before_sharing_terminal()
+        try:
+            while unwritten:
+                unwritten = unwritten[os.write(descriptor, unwritten) :]
+        except OSError as error:
+            if error.errno not in _CLOSED_PIPE:
+                raise
+            self.reader_left = True
+
+    def _opened(self) -> int:
+        if self._descriptor is None:  # Opening a named pipe waits for its reader, so it comes late.
+            with _reporting(self.name):
+                self._descriptor = os.open(self.path, WRITE_ONLY)
+        return self._descriptor
 
     def prepare(self) -> None:
         """Fail now if writing would."""
-        inherited = _inherited_descriptor(self.path)
+        inherited = inherited_descriptor(self.path, STDOUT)
         if inherited is None:
             _require_writable(Path(self.path))
-        else:  # Opening it again by name would lose the shell's `>>` and position.
+        else:
             self._descriptor = os.dup(inherited)
 
     def close(self) -> None:
@@ -64,38 +92,41 @@ class Target:
 class _File(Target):
     """A regular file, drafted beside its place and then renamed. A symlink is followed."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, temporary: TemporaryFiles) -> None:
         super().__init__(path)
         self._place = Path(os.path.realpath(path))
-        self._draft = self._place.with_name(f".hcluster-{os.urandom(8).hex()}.tmp")
+        self._temporary = temporary
+        self._draft: Path | None = None
 
     def prepare(self) -> None:
         replaced = _status(self.path)
         if replaced:
             _require_writable(self._place)
         mode = stat.S_IMODE(replaced.st_mode) if replaced else 0o666
-        self._descriptor = os.open(self._draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+        self._draft, self._descriptor = self._temporary.create(self._place.parent, mode)
         if replaced:
-            # Not every user may give a file away, and not every file system has modes.
+            # Not every user may give a file away, and not every system has owners and modes.
             for owner in (-1, replaced.st_uid):
-                with suppress(OSError):
+                with suppress(OSError, AttributeError):
                     os.fchown(self._descriptor, owner, replaced.st_gid)
-            with suppress(OSError):
+            with suppress(OSError, AttributeError):
                 os.fchmod(self._descriptor, mode)
 
     def publish(self) -> None:
-        self._draft.replace(self._place)
+        if self._draft:
+            self._draft.replace(self._place)
 
     def discard(self) -> None:
         super().discard()
-        with suppress(OSError):
-            self._draft.unlink()
+        if self._draft:
+            self._temporary.remove(self._draft)
 
 
 class Targets:
     """All the outputs of a run. Leaving the `with` block without an error makes them appear."""
 
-    def __init__(self, inputs: Sequence[str]) -> None:
+    def __init__(self, inputs: Sequence[str], temporary: TemporaryFiles | None = None) -> None:
+        self._temporary = temporary or TemporaryFiles()
         self._inputs = {_file_identity(STDIN if path == "-" else path) for path in inputs} - {None}
         self._taken: set[object] = set()
         self._targets: list[Target] = []
@@ -112,9 +143,10 @@ class Targets:
             for target in self._targets:
                 with _reporting(target.name):
                     target.close()
-            for target in self._targets:
-                with _reporting(target.name):
-                    target.publish()
+            with self._temporary.publishing():
+                for target in self._targets:
+                    with _reporting(target.name):
+                        target.publish()
 
     def open(self, path: str | None) -> Target:
         """Check `path` and reserve it. None and `-` are standard output."""
@@ -122,7 +154,7 @@ class Targets:
         if not path:
             raise UsageError("The name of an output file is empty.")
         with _reporting(path):
-            target = _target_for(path)
+            target = _target_for(path, self._temporary)
         self._claim(target)
         self._cleanup.callback(target.discard)
         with _reporting(target.name):
@@ -131,7 +163,7 @@ class Targets:
         return target
 
     def _claim(self, target: Target) -> None:
-        inherited = _inherited_descriptor(target.path)
+        inherited = inherited_descriptor(target.path, STDOUT)
         place = os.path.realpath(target.path) if inherited is None else inherited
         identity = _file_identity(place) or place
         if identity in self._inputs:
@@ -141,19 +173,13 @@ class Targets:
         self._taken.add(identity)
 
 
-def _target_for(path: str) -> Target:
-    if _inherited_descriptor(path) is not None:
+def _target_for(path: str, temporary: TemporaryFiles) -> Target:
+    if inherited_descriptor(path, STDOUT) is not None:
         return Target(path)
     status = _status(path)
     if path.endswith(os.sep) or (status and stat.S_ISDIR(status.st_mode)):
         raise OSError(errno.EISDIR, "it names a folder, not a file")
-    return Target(path) if status and not stat.S_ISREG(status.st_mode) else _File(path)
-
-
-def _inherited_descriptor(path: str) -> int | None:
-    if Path(path).parent in _DESCRIPTOR_FOLDERS and Path(path).name.isdecimal():
-        return int(Path(path).name)
-    return _DESCRIPTOR_NAMES.get(path)
+    return Target(path) if status and not stat.S_ISREG(status.st_mode) else _File(path, temporary)
 
 
 def _status(path: str) -> os.stat_result | None:
@@ -177,20 +203,10 @@ def _require_writable(path: Path) -> None:
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
 
 
-def _gzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """zlib's gzip frame holds no time or name, so every run gives the same bytes."""
-    # On tables the fastest level is several times as fast as the usual one, for a tenth more size.
-    compressor = zlib.compressobj(zlib.Z_BEST_SPEED, wbits=_GZIP_FRAME)
-    yield from map(compressor.compress, chunks)
-    yield compressor.flush()
-
-
 @contextmanager
 def _reporting(name: str) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        raise
     except FileNotFoundError:
         raise DataError(f"Cannot write {name}: its folder does not exist.") from None
     except OSError as error:

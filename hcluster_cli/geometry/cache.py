@@ -29,10 +29,13 @@ from numba.core.compiler import CompileResult
 from numba.misc.appdirs import user_cache_dir
 
 from hcluster_cli import IMPORTED_AT, __version__
+from hcluster_cli.geometry.memory import require_ulimit_room
 
 PACKAGE = Path(__file__).parent.parent
 # Several installations may share a cache, so a new one clears out only the oldest of the others.
 _VERSIONS_KEPT = 6
+# The address space that LLVM may take to load an entry. It aborts without.
+_LOAD_BYTES = 16 << 20
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
@@ -45,6 +48,7 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
         """Return the stored code for these argument types, or None if it must be compiled."""
+        require_ulimit_room(_LOAD_BYTES, "Loading compiled code")
         context.refresh()
         for path in self._paths(signature, context.codegen()):
             with suppress(Exception):  # An entry that cannot be used is no entry.

@@ -7,16 +7,22 @@ is imported or compiled until a job asks for a kernel's compiled form.
 from __future__ import annotations
 
 import inspect
+import sys
 import threading
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar
+
+from hcluster_cli.geometry.memory import require_ulimit_room
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # About the number of plain loop steps that take as long as starting Numba.
 STEPS_WORTH_COMPILING = 400_000
+
+# The address space that LLVM takes to start, and to compile the largest kernel. It aborts without.
+_IMPORT_BYTES, _COMPILE_BYTES = 200 << 20, 100 << 20
 
 # Without reference counts a function cannot allocate, but it compiles and runs faster.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False, "no_cfunc_wrapper": True}
@@ -95,7 +101,9 @@ def worth_compiling(steps: float) -> bool:
 
 
 def import_compiler() -> None:
-    """For a job that will need Numba, while its other threads do not need the GIL."""
+    """Import Numba, or raise a DataError if a ulimit leaves it no room."""
+    if "numba" not in sys.modules:
+        require_ulimit_room(_IMPORT_BYTES, "The compiler that a job of this size uses")
     import numba  # noqa: F401
 
 
@@ -144,6 +152,7 @@ def _jit(function: Callable[..., Any], allocates: bool) -> Callable[..., Any]:
 
 
 def _before_compiling() -> None:
+    require_ulimit_room(_COMPILE_BYTES, "Compiling for the first job of this kind")
     for listener in _compile_listeners:
         listener()
 

@@ -6,6 +6,7 @@ takes numbers or arrays alike, and sums run in column order, so NumPy and compil
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,9 +26,17 @@ class Formula(NamedTuple):
     def term(self, a: Any, b: Any) -> Any:
         return np.abs(a - b)
 
-    def takes_max(self) -> bool:
-        """Whether the greatest term stands in place of the sum."""
-        return False
+    def add(self, total: Any, term: Any) -> Any:
+        """Take one more term into the total, which starts at 0."""
+        return total + term
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        """Apply `add` along the first axis, in NumPy."""
+        return np.add.reduce(terms)
+
+    def repeated(self, total: Any, times: Any) -> Any:
+        """Return the total that the same terms would give if each came so many times."""
+        return total * times
 
     def takes_root(self) -> bool:
         """Whether `finish` is the square root."""
@@ -74,8 +83,14 @@ class Manhattan(Formula):
 
 
 class Chebyshev(Manhattan):
-    def takes_max(self) -> bool:
-        return True
+    def add(self, total: Any, term: Any) -> Any:
+        return max(total, term)
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        return np.maximum.reduce(terms)
+
+    def repeated(self, total: Any, times: Any) -> Any:
+        return total
 
     def slope(self, differences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         greatest = np.abs(differences).argmax(axis=0)
@@ -99,6 +114,28 @@ class Minkowski(Formula):
 
     def slope(self, differences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         return np.sign(differences) * (np.abs(differences) / lengths) ** (self.parameter - 1)
+
+
+class RunningMinkowski(Formula):
+    """Minkowski's distance where p, the parameter, is so high that the terms would underflow.
+
+    The total is the distance over the columns so far, and grows as `hypot` does, by a ratio. It
+    does not round monotonically, so it does not claim to be a norm that boxes can bound.
+    """
+
+    def add(self, total: Any, term: Any) -> Any:
+        lesser, greater = np.minimum(total, term), np.maximum(total, term)
+        ratio = lesser / np.maximum(greater, _TINY)
+        return greater * (1 + ratio**self.parameter) ** (1 / self.parameter)
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        return reduce(self.add, terms)
+
+    def repeated(self, total: Any, times: Any) -> Any:
+        return total * times ** (1 / self.parameter)
+
+    def cost(self) -> float:
+        return 14.0
 
 
 class Squares(Manhattan):
@@ -158,6 +195,25 @@ class Gower(Formula):
         return np.minimum(np.abs(a - b), 1.0)
 
 
+class GowerWithLogicals(Gower):
+    """The same, with FALSE as -1 and TRUE as 0. As in R's `daisy`, two FALSEs do not count.
+
+    Nor does a missing cell. Rows with no column that counts are 0 apart.
+    """
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.fmax(np.minimum(np.abs(a - b), 1.0), 0.0)
+
+    def has_weight(self) -> bool:
+        return True
+
+    def weight(self, a: Any, b: Any) -> Any:
+        return (a + b > -2.0) * 1.0
+
+    def finish(self, total: Any, weight: Any) -> Any:
+        return total / np.maximum(weight, 1.0)
+
+
 class BrayCurtis(Formula):
     def has_weight(self) -> bool:
         return True
@@ -185,8 +241,11 @@ class Pairwise(Formula):
     def term(self, a: Any, b: Any) -> Any:
         return np.fmax(self.parameter[0].term(a, b), 0.0)
 
-    def takes_max(self) -> bool:
-        return self.parameter[0].takes_max()
+    def add(self, total: Any, term: Any) -> Any:
+        return self.parameter[0].add(total, term)
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        return self.parameter[0].add_up(terms)
 
     def has_weight(self) -> bool:
         return True
@@ -196,11 +255,11 @@ class Pairwise(Formula):
 
     def finish(self, total: Any, weight: Any) -> Any:
         whole, columns = self.parameter
-        return whole.finish(total if whole.takes_max() else total * (columns / weight), weight)
+        return whole.finish(whole.repeated(total, columns / weight), weight)
 
 
 class Lookup(Formula):
-    """Given distances: a point's one coordinate is its row.
+    """Given distances: a point's one coordinate is its item's position in the matrix.
 
     The parameter is the condensed matrix, the number of rows and a factor.
     """
@@ -222,8 +281,7 @@ def row_offset(row: Any, rows: int) -> Any:
 
 @inlined
 def add_term(formula: Formula, total: float, a: float, b: float) -> float:
-    term = formula.term(a, b)
-    return max(total, term) if formula.takes_max() else total + term
+    return formula.add(total, formula.term(a, b))
 
 
 @inlined
@@ -245,6 +303,6 @@ def sweep(
     The compiled form is in `simd`.
     """
     a, b = point[..., None], columns[..., start : start + out.shape[-1]]
-    total = (np.maximum if formula.takes_max() else np.add).reduce(formula.term(a, b))
+    total = formula.add_up(formula.term(a, b))
     weight = np.add.reduce(formula.weight(a, b)) if formula.has_weight() else 0.0
     out[...] = formula.finish(total, weight)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.sorting import sums_by_label
 from hcluster_cli.geometry.work import Work
 
@@ -37,7 +38,7 @@ def islands_of(points: np.ndarray, work: Work) -> Islands:
 
 def _seeds(sample: np.ndarray) -> tuple[np.ndarray, float]:
     """The means around well scattered points, and the usual distance between neighbours."""
-    products = sample @ sample.T
+    products = matmul(sample, sample.T)
     squares = products.diagonal() + products.diagonal()[:, None] - 2 * products
     picked, apart = [0], squares[0]
     for _ in range(1, _SEEDS):
@@ -57,7 +58,7 @@ def _divided(
     def project(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
         """Each point's cell; and for cells a and b, how far a reaches towards b's seed."""
         block = points[start:stop] - origin
-        along = block @ seeds.T
+        along = matmul(block, seeds.T)
         cell = (along - halves).argmax(axis=1)
         rounding = 1e-15 * block.shape[1] ** 2 * np.abs(block).max() * np.abs(seeds).max()
         along += rounding - along[np.arange(len(cell)), cell, None]
@@ -71,7 +72,7 @@ def _divided(
         water = np.where(lengths > 0, -(reach + reach.T) / lengths * (1 - 1e-9), 0.0)
     joined = water <= 1.1 * spacing
     for _ in range(_SEEDS.bit_length()):
-        joined = joined @ joined
+        joined = matmul(joined, joined)
     _, island = np.unique(joined.argmax(axis=1), return_inverse=True)
     moat = np.full(island.max() + 1, np.inf)
     np.minimum.at(moat, island, np.where(joined, np.inf, water).min(axis=1) ** 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from hcluster_cli.geometry import formulas
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.compiled import worth_compiling
 from hcluster_cli.geometry.sorting import Groups, sort_rows
 from hcluster_cli.geometry.space import TERMS_PER_STEP, Space, distance_block, pair_distances
@@ -17,7 +18,10 @@ _ROUNDING = 1e-12
 
 
 def medoids(space: Space, groups: Groups, work: Work) -> np.ndarray:
-    """Of equals, the first in the group. No group may be empty."""
+    """Of equals, the first in the group, or in a given matrix. No group may be empty."""
+    if isinstance(space.formula, formulas.Lookup):
+        order = np.lexsort([space.points[groups.rows, 0], groups.labels])
+        groups = groups._replace(rows=groups.rows[order])
     sizes = np.diff(groups.edges)
     found = np.empty(groups.total, np.int64)
     for size in np.unique(sizes[sizes <= _SMALL]):
@@ -86,7 +90,7 @@ def _under_planes(space: Space, columns: np.ndarray, probe: int) -> np.ndarray:
         probed.append((sums.sum(), rows[probe]))
         least = min(least, probed[-1][0])
         slope = norm.slope(point - columns, np.maximum(lengths, 1e-300)).sum(axis=1)
-        np.maximum(bounds, lengths.sum() + slope @ (left - point), out=bounds)
+        np.maximum(bounds, lengths.sum() + matmul(slope, left - point), out=bounds)
         bounds[probe] = np.inf
         possible = np.flatnonzero(bounds <= least * (1 + 1e-9))
         rows, bounds, left = rows[possible], bounds[possible], left[:, possible]

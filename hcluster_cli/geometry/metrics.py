@@ -3,59 +3,78 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from enum import IntEnum
 
 import numpy as np
 
 from hcluster_cli.errors import DataError, RowError
 from hcluster_cli.geometry import formulas
+from hcluster_cli.geometry.blas import matmul
+from hcluster_cli.geometry.precision import (
+    TOP_EXPONENT,
+    collapsed_column,
+    exponent_for_differences,
+    far_value_error,
+    powers_can_vanish,
+    range_exponent,
+)
 from hcluster_cli.geometry.sorting import sort_rows
 from hcluster_cli.geometry.space import Space
 
 EARTH_RADIUS_KM = 6371.0088
 
-# Numbers within 2**±this can be raised to the metric's power and summed as they are.
-_SAFE_EXPONENT = 800
-# Others are scaled so that the greatest power is 2**this, which leaves room for the sums.
-_TOP_EXPONENT = 940
+
+class Level(IntEnum):
+    """A column's level of measurement, which only Gower's distance heeds."""
+
+    INTERVAL = 0
+    NOMINAL = 1
+    LOGICAL = 2
+    """0 and 1, where two rows that both have 0 are not thereby alike."""
 
 
 def measure(
-    points: np.ndarray, metric: str, p: float = 2.0, categorical: np.ndarray | None = None
+    points: np.ndarray, metric: str, p: float = 2.0, levels: np.ndarray | None = None
 ) -> Space:
     """The space in which `metric` measures these rows. NaN marks a cell to skip pairwise."""
     if metric == "minkowski":
         metric = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}.get(p, metric)
-    space = _whole_rows(points, metric, p, categorical)
+    space = _gower(points, levels) if metric == "gower" else _whole_rows(points, metric, p)
     missing = np.isnan(points)
     if not missing.any():
         return space
     _require_shared_columns(missing)
+    if isinstance(space.formula, formulas.GowerWithLogicals):  # It counts its columns already.
+        return space
     return space._replace(formula=formulas.Pairwise((space.formula, space.width)))
 
 
-def given_distances(condensed: np.ndarray, rows: int) -> Space:
-    """The space of a condensed distance matrix."""
-    condensed = condensed if rows > 1 else np.zeros(1)
-    largest = math.frexp(condensed.max())[1]
-    exponent = 0 if abs(largest) < _SAFE_EXPONENT // 4 else min(max(largest, -1000), 1000)
-    formula = formulas.Lookup((condensed, rows, 2.0**-exponent))
-    return Space(np.arange(float(rows))[:, None], formula, 1.0, exponent)
+def given_distances(condensed: np.ndarray, position: np.ndarray) -> Space:
+    """Return the space of a condensed matrix, in which each row's item is at its `position`."""
+    condensed = condensed if len(position) > 1 else np.zeros(1)
+    # The greatest distance goes to the top of the range, which leaves the most room for squares.
+    exponent = max(math.frexp(condensed.max())[1] - TOP_EXPONENT // 2, -1000)
+    formula = formulas.Lookup((condensed, len(position), 2.0**-exponent))
+    return Space(position[:, None] * 1.0, formula, 1.0, exponent)
 
 
-def _whole_rows(points: np.ndarray, metric: str, p: float, categorical: np.ndarray | None) -> Space:
+def _whole_rows(points: np.ndarray, metric: str, p: float) -> Space:
     width = points.shape[1]
     match metric:
         case "euclidean":
-            return _in_range(points, formulas.Euclidean(), degree=1)
+            return _in_range(points, formulas.Euclidean(), degree=1, power=2)
         case "sqeuclidean":
-            return _in_range(points, formulas.Squares(), degree=2)
+            return _in_range(points, formulas.Squares(), degree=2, power=2)
         case "manhattan" | "cityblock":
             return _in_range(points, formulas.Manhattan(), degree=1)
         case "chebyshev":
             return _in_range(points, formulas.Chebyshev(), degree=1)
         case "minkowski":
-            return _in_range(points, formulas.Minkowski(float(p)), degree=1, power=max(p, 2))
+            if p > 2 and powers_can_vanish(points, p):
+                return _in_range(points, formulas.RunningMinkowski(float(p)), degree=1)
+            if p > 2:
+                return _scaled(points, formulas.Minkowski(float(p)), 1, range_exponent(points, p))
+            return _in_range(points, formulas.Minkowski(float(p)), degree=1, power=max(p, 1))
         case "canberra":
             return _in_range(points, formulas.Canberra(), degree=0)
         case "braycurtis":
@@ -76,32 +95,30 @@ def _whole_rows(points: np.ndarray, metric: str, p: float, categorical: np.ndarr
             return Space(points, formulas.Hamming(), 1 / width)
         case "jaccard":
             return Space((points != 0) * 1.0, formulas.Jaccard())
-        case "gower":
-            return Space(_unit_ranges(points, categorical), formulas.Gower(), 1 / width)
     raise ValueError(f"unknown metric {metric}")
 
 
-def range_exponent(points: np.ndarray, power: float = 2) -> int:
-    """The power of two to divide by, which is exact, so that no `power` leaves a float's range."""
-    largest, smallest = 0.0, math.inf
-    for part in np.array_split(points.reshape(-1), points.size // 65536 + 1):
-        sizes = np.abs(part)
-        largest = max(largest, np.fmax.reduce(sizes, initial=0.0))
-        smallest = min(smallest, np.min(sizes, where=sizes > 0, initial=math.inf))
-    # A difference can be 53 bits smaller than the numbers are, and one bit larger.
-    top, bottom = math.frexp(largest)[1] + 1, math.frexp(min(smallest, largest))[1] - 53
-    if max(top, -bottom) * power < _SAFE_EXPONENT:
-        return 0
-    return top - int(_TOP_EXPONENT / power)
-
-
 def _in_range(
-    points: np.ndarray, formula: formulas.Formula, degree: int, power: float = 2
+    points: np.ndarray, formula: formulas.Formula, degree: int, power: float = 1
 ) -> Space:
+    """`power` is that to which the formula raises a difference."""
+    return _scaled(points, formula, degree, exponent_for_differences(points, power))
+
+
+def _scaled(points: np.ndarray, formula: formulas.Formula, degree: int, exponent: int) -> Space:
     """`degree` is the power of a common factor of the points by which the distance grows."""
-    exponent = range_exponent(points, power)
-    scaled = np.ldexp(points, -exponent) if exponent else points
-    return Space(scaled, formula, 1.0, exponent * degree)
+    return Space(
+        np.ldexp(points, -exponent) if exponent else points, formula, 1.0, exponent * degree
+    )
+
+
+def _gower(points: np.ndarray, levels: np.ndarray | None) -> Space:
+    levels = np.full(points.shape[1], Level.INTERVAL) if levels is None else levels
+    scaled = np.where(levels == Level.INTERVAL, _unit_ranges(points), points)
+    is_logical = levels == Level.LOGICAL
+    if not is_logical.any():
+        return Space(scaled, formulas.Gower(), 1 / len(levels))
+    return Space(scaled - is_logical, formulas.GowerWithLogicals())
 
 
 def directions(points: np.ndarray) -> np.ndarray:
@@ -153,7 +170,7 @@ def _whitened(points: np.ndarray) -> np.ndarray:
     if rows == 1:
         return np.zeros_like(points)
     ranked = sort_rows(points)
-    centred = _unit_ranges(points[ranked.order], None)
+    centred = _unit_ranges(points)[ranked.order]
     centred -= centred.mean(axis=0)
     axes, spreads, _ = np.linalg.svd(centred, full_matrices=False)
     if rows <= width or spreads[-1] <= spreads[0] * 1e-10:
@@ -169,11 +186,13 @@ def _whitened(points: np.ndarray) -> np.ndarray:
     return axes[ranked.starts][ranked.inverse] * math.sqrt(rows - 1)
 
 
-def _unit_ranges(points: np.ndarray, categorical: np.ndarray | None) -> np.ndarray:
+def _unit_ranges(points: np.ndarray) -> np.ndarray:
     halves = points / 2  # So that no range overflows.
     low, high = np.fmin.reduce(halves), np.fmax.reduce(halves)
     scaled = (halves - low) / np.where(high > low, high - low, 1)
-    return scaled if categorical is None else np.where(categorical, points, scaled)
+    if (column := collapsed_column(points, scaled)) is not None:
+        raise far_value_error(points[:, column : column + 1])
+    return scaled
 
 
 def on_globe(degrees: np.ndarray) -> np.ndarray:
@@ -233,31 +252,9 @@ def _require_shared_columns(missing: np.ndarray) -> None:
     # Two rows with nothing in common cannot both have more than half of the columns.
     sparse = np.flatnonzero(present.sum(axis=1) <= missing.shape[1] / 2)
     for block in np.array_split(sparse, len(sparse) // 256 + 1):
-        apart = np.argwhere(present[block] @ present.T == 0)
+        apart = np.argwhere(matmul(present[block], present.T) == 0)
         if len(apart):
             raise RowError(
                 f"{{}} and {{}} have no column in common, so their distance is undefined. {mend}",
                 *sorted((int(rows[block[apart[0, 0]]]), int(rows[apart[0, 1]]))),
             )
-
-
-class Conditioned(NamedTuple):
-    """Points moved and scaled, exactly, so that their means and squares lose nothing."""
-
-    points: np.ndarray
-    offset: np.ndarray
-    exponent: int
-
-    def restored(self, points: np.ndarray) -> np.ndarray:
-        return np.ldexp(points, self.exponent) + self.offset
-
-
-def conditioned(points: np.ndarray) -> Conditioned:
-    # Numbers within a factor of two of each other subtract exactly.
-    columns = np.ascontiguousarray(points.T)
-    low, high = columns.min(axis=1), columns.max(axis=1)
-    offset = np.where((low > 0) & (high / 2 <= low), low, 0.0)
-    offset = np.where((high < 0) & (low / 2 >= high), high, offset)
-    moved = points - offset if offset.any() else points
-    exponent = range_exponent(moved)
-    return Conditioned(np.ldexp(moved, -exponent) if exponent else moved, offset, exponent)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.formulas import Squares
-from hcluster_cli.geometry.metrics import range_exponent
+from hcluster_cli.geometry.precision import exponent_for_differences
 from hcluster_cli.geometry.products import least_of_each, sketch_of
 from hcluster_cli.geometry.space import pair_distances
 from hcluster_cli.geometry.work import Work
@@ -34,7 +35,8 @@ def nearest_targets(points: np.ndarray, targets: np.ndarray, work: Work | None =
     def search(start: int, stop: int) -> None:
         block = points[start:stop]
         exact = partial(_exact, block, targets)
-        rows, columns, squares, rest = sketch.nominate(sketch.queries(block) @ sketch.rows.T, exact)
+        bounds = matmul(sketch.queries(block), sketch.rows.T)
+        rows, columns, squares, rest = sketch.nominate(bounds, exact)
         best = least_of_each(rows, len(block), squares, columns)
         found.target[start:stop], found.square[start:stop] = columns[best], squares[best]
         found.runner_up[start:stop] = np.where(best < len(block), rest, squares[best]).clip(0)
@@ -56,6 +58,6 @@ def _exact(
 
 def nearest_at_any_scale(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Each point's nearest target, for coordinates whose squares may not fit a float."""
-    if exponent := range_exponent(np.concatenate([targets, points])):
+    if exponent := exponent_for_differences(np.concatenate([targets, points])):
         points, targets = np.ldexp(points, -exponent), np.ldexp(targets, -exponent)
     return nearest_targets(points, targets).target

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.compiled import inlined
 from hcluster_cli.geometry.space import cached_slices
 from hcluster_cli.geometry.vectors import dot
@@ -130,7 +131,7 @@ def sketch_of(points: np.ndarray, around: np.ndarray | None = None) -> Sketch:
     """In single precision, unless a probe shows that this would blur near points together."""
     sketch = Sketch(points, np.float32, around)
     probes = np.arange(0, len(points), len(points) // _PROBES + 1)
-    blurred = np.count_nonzero(sketch.own_queries(probes) @ sketch.rows.T <= 0)
+    blurred = np.count_nonzero(matmul(sketch.own_queries(probes), sketch.rows.T) <= 0)
     return sketch if blurred <= _MOST_NOMINEES * len(probes) else Sketch(points, np.float64, around)
 
 

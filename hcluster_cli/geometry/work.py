@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from hcluster_cli.errors import DataError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -33,7 +35,10 @@ class Work:
         return ThreadPoolExecutor(self.threads)
 
     def start(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        return self._pool.submit(function, *arguments)
+        try:
+            return self._pool.submit(function, *arguments)
+        except RuntimeError:
+            raise DataError("the system allows no more threads. Give fewer --threads.") from None
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         return self.start(function, *arguments).result()

@@ -1,13 +1,13 @@
-"""The combinations of options that cannot work, refused before any input is read."""
+"""The combinations of options that cannot work. `check` refuses them before any input is read."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from hcluster_cli import choices
 from hcluster_cli.errors import UsageError
+from hcluster_cli.formats.names import UNWRITTEN_SUFFIXES, suffixes_of
 from hcluster_cli.pipeline.request import Agnes, Birch, Cure, Request, Stored
 
 _PAIRWISE_METRICS = (
@@ -19,6 +19,16 @@ _METRICS_WITH_MEANS = (
     *choices.SPHERE_METRICS,
 )
 
+_GREATEST_DISTANCES = {
+    "hamming": (1, "a share of the columns, not a count"),
+    "jaccard": (1, "a share of the columns, not a count"),
+    "gower": (1, "a mean of shares"),
+    "cosine": (2, "1 minus a cosine"),
+    "correlation": (2, "1 minus a correlation"),
+    "spearman": (2, "1 minus a correlation"),
+    "haversine": (20_016, "in kilometres"),
+}
+
 Rules = Iterator[tuple[object, str]]
 """Each is a fault's condition, and its message."""
 
@@ -28,6 +38,19 @@ def check(request: Request) -> None:
         for is_broken, message in rules(request):
             if is_broken:
                 raise UsageError(message)
+    if request.input.metric in _GREATEST_DISTANCES:
+        check_heights(request, *_GREATEST_DISTANCES[request.input.metric])
+
+
+def check_heights(request: Request, greatest: float, meaning: str) -> None:
+    """Refuse a height that no merge could exceed, which is most likely in the wrong unit."""
+    if isinstance(request.method, Birch | Stored):  # Their heights are not the metric's distances.
+        return
+    if (height := max(request.cutting.heights, default=0)) > greatest:
+        raise UsageError(
+            f"--height {height:f} would merge everything: the {request.input.metric} distance is "
+            f"{meaning}, at most {greatest:,g}. Give a lower height."
+        )
 
 
 def picture_kind(path: str) -> str:
@@ -40,7 +63,7 @@ def _cutting(request: Request) -> Rules:
     is_cut = cutting.total or output.format == "scores"
     for option, is_given in {
         f"--format {output.format}": output.format
-        in ("assignments", "clusters", "representatives"),
+        in ("assignments", "forest", "clusters", "representatives"),
         "--append": output.append,
         "--leaf-order": output.leaf_order,
         "--min-size": cutting.min_size > 1,
@@ -55,7 +78,7 @@ def _cutting(request: Request) -> Rules:
         "give one value to -k or --height.",
     )
     yield (
-        cutting.refine and output.format == "newick",
+        cutting.refine and output.format in ("newick", "forest"),
         "refined clusters are not subtrees, so Newick cannot hold them. Save it with --tree FILE.",
     )
     yield (
@@ -81,6 +104,13 @@ def _output(request: Request) -> Rules:
         output.path and picture_kind(output.path) in choices.PICTURE_KINDS,
         f"--output writes text. For a picture, give --plot {output.path}.",
     )
+    for path in filter(None, (output.path, output.tree)):
+        suffix = suffixes_of(path)[0]
+        yield (
+            suffix in UNWRITTEN_SUFFIXES,
+            f"{path}: hcluster does not write {suffix} files. End the name in .csv, .tsv or .nwk, "
+            "and then .gz, .xz, .bz2, .zst or .zip to compress it.",
+        )
 
 
 def _input(request: Request) -> Rules:
@@ -136,7 +166,7 @@ def _method(request: Request) -> Rules:
     )
     if isinstance(method, Birch):
         yield (
-            output.format in ("merges", "newick") or output.tree or output.leaf_order,
+            output.format in ("merges", "newick", "forest") or output.tree or output.leaf_order,
             "birch's tree has micro-clusters for leaves, not rows. For a tree of rows, use "
             "agnes --linkage ward.",
         )
@@ -145,9 +175,10 @@ def _method(request: Request) -> Rules:
             f"-k must be from 1 to --micro-clusters, which is {method.micro_clusters:,}.",
         )
     if isinstance(method, Cure) and method.drop_outliers:
+        yield "keep_outliers" in request.named, "give --drop-outliers or --keep-outliers, not both."
         yield len(request.cutting.counts) != 1, "--drop-outliers needs one -k N."
         yield (
-            replace(output, plot=None).shows_tree,
+            output.needs_tree,
             "--drop-outliers gives no tree. Leave it out, or ask for assignments, clusters, "
             "scores, representatives or --plot.",
         )

@@ -12,14 +12,18 @@ from hcluster_cli.dendrogram import cutting
 from hcluster_cli.dendrogram.cutting import Cut, Numbering
 from hcluster_cli.dendrogram.scores import partitions_of, silhouettes
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.display.words import counted
 from hcluster_cli.errors import DataError, UsageError
 from hcluster_cli.geometry.space import Space
 from hcluster_cli.geometry.work import Work
 from hcluster_cli.pipeline.request import Request
-from hcluster_cli.pipeline.result import Assignment, Rows
+from hcluster_cli.pipeline.result import Assignment, Result, Rows
 
 MOST_COMPARED = 20
 """`-k auto` and the scores go from 2 up to this many clusters."""
+
+SMALL_SHARE = 0.02
+"""A cluster with less than this share of the rows may be mere outliers."""
 
 Judge = Callable[[list[Cut]], np.ndarray]
 """Gives each cut's mean silhouette."""
@@ -46,7 +50,7 @@ def make_cuts(
     work: Work,
     weights: np.ndarray | None = None,
 ) -> list[Cut]:
-    """`weights` are the rows that each leaf stands for."""
+    """`weights` are the rows that each leaf stands for, if the tree is a model that labels them."""
     asked, is_scored = request.cutting, request.output.format == "scores"
     is_large = cutting.large_nodes(tree, asked.min_size, weights) if asked.min_size > 1 else None
     if asked.heights:
@@ -63,9 +67,9 @@ def make_cuts(
     counts = asked.counts or range(2, min(MOST_COMPARED, most, tree.leaves - 1) + 1) or [most]
     cuts = cutting.cuts_at_counts(tree, counts, is_large)
     if asked.auto:
-        cuts = [_best(tree, cuts, judge, work)]
+        cuts = [_best(tree, cuts, judge, weights, work)]
     if not is_scored:
-        _warn_of_ties(tree, cuts, work)
+        _warn_of_ties(tree, cuts, weights is not None, work)
     return _named(cuts, [str(count) for count in counts])
 
 
@@ -76,16 +80,26 @@ def height_and_gap(tree: Dendrogram, cut: Cut) -> tuple[float, float]:
     return height, tree.height[merges] - height if merges < len(tree.height) else np.nan
 
 
-def _best(tree: Dendrogram, cuts: list[Cut], judge: Judge | None, work: Work) -> Cut:
+def _best(
+    tree: Dendrogram, cuts: list[Cut], judge: Judge | None, weights: np.ndarray | None, work: Work
+) -> Cut:
     # A cut at height 0 would part identical rows.
     cuts = [cut for cut in cuts if sum(height_and_gap(tree, cut)) > 0]
     if not cuts:
         return cutting.cuts_at_counts(tree, [1])[0]
+    # Far outliers give the best silhouette and the widest gap, and divide nothing.
+    cuts = [cut for cut in cuts if _divides_the_rows(cut, weights)] or cuts
     merits = judge(cuts) if judge else np.array([height_and_gap(tree, cut)[1] for cut in cuts])
     best = int(np.nan_to_num(merits, nan=-np.inf).argmax())
     merit = "best mean silhouette" if judge else "widest gap"
     work.explain(f"-k auto chose {cuts[best].clusters}, with the {merit}: {merits[best]:.4g}")
     return cuts[best]
+
+
+def _divides_the_rows(cut: Cut, weights: np.ndarray | None) -> bool:
+    sizes = np.bincount(cut.labels, weights)
+    is_large = sizes[1:] >= sizes.sum() * SMALL_SHARE * (1 - 1e-9)
+    return bool(np.count_nonzero(is_large) >= 2)
 
 
 def _named(cuts: list[Cut], suffixes: Sequence[str]) -> list[Cut]:
@@ -94,9 +108,11 @@ def _named(cuts: list[Cut], suffixes: Sequence[str]) -> list[Cut]:
     return [cut._replace(name=f"cluster_{end}") for cut, end in zip(cuts, suffixes, strict=True)]
 
 
-def _warn_of_ties(tree: Dendrogram, cuts: list[Cut], work: Work) -> None:
+def _warn_of_ties(tree: Dendrogram, cuts: list[Cut], is_model: bool, work: Work) -> None:
     heights = [cutting.tied_height(tree, tree.leaves - len(cut.roots)) for cut in cuts]
     tied = [(cut, height) for cut, height in zip(cuts, heights, strict=True) if height is not None]
+    if is_model:  # A model never parts identical rows, so there is no choice at height 0.
+        tied = [(cut, height) for cut, height in tied if height]
     if tied:
         counts = ",".join(str(cut.clusters) for cut, _ in tied[:5]) + ",..." * (len(tied) > 5)
         work.warn(
@@ -105,20 +121,64 @@ def _warn_of_ties(tree: Dendrogram, cuts: list[Cut], work: Work) -> None:
         )
 
 
+def regrouped(groups: np.ndarray, rows: Rows, request: Request, work: Work) -> np.ndarray:
+    """Return each row's group after `--refine`, or `groups` itself if that is not asked for."""
+    if not (request.cutting.refine and rows.space):
+        return groups
+    return refined(rows.space.points, groups, request.input.metric in choices.SPHERE_METRICS, work)
+
+
 def assignment_of(
-    cut: Cut, labels: np.ndarray, rows: Rows, request: Request, work: Work
+    cut: Cut,
+    groups: np.ndarray,
+    min_size: int,
+    group_leaves: Callable[[], np.ndarray] | None = None,
 ) -> Assignment:
-    """Refined if that is asked for, and numbered by first appearance among the rows."""
-    if request.cutting.refine and rows.space:
-        on_sphere = request.input.metric in choices.SPHERE_METRICS
-        labels = refined(rows.space.points, labels, on_sphere, work)
-        labels[np.bincount(labels)[labels] < request.cutting.min_size] = 0
-    if labels is cut.labels:
-        return Assignment(cut, labels, np.bincount(labels))
+    """Number the rows' groups by first appearance. One that has become too small is outliers.
+
+    Groups go by the cut's labels. Unless the leaves are the rows, `group_leaves` gives theirs.
+    """
+    if groups is cut.labels:
+        return Assignment(cut, groups, np.bincount(groups), lambda: groups)
+    is_large = np.bincount(groups, minlength=cut.clusters + 1) >= min_size
     numbering = Numbering(cut.clusters)
-    labels = numbering(labels).astype(np.int32)
-    return Assignment(renumbered(cut, numbering), labels, np.bincount(labels))
+    labels = numbering(groups * is_large[groups]).astype(np.int32)
+    return numbered_assignment(
+        cut, numbering, labels, np.bincount(labels), group_leaves or (lambda: groups)
+    )
 
 
-def renumbered(cut: Cut, numbering: Numbering) -> Cut:
-    return cut._replace(labels=numbering.completed()[cut.labels])
+def numbered_assignment(
+    cut: Cut,
+    numbering: Numbering,
+    labels: np.ndarray | None,
+    sizes: np.ndarray,
+    group_leaves: Callable[[], np.ndarray],
+) -> Assignment:
+    """Put the cut and its leaves under the numbers that the rows' groups were given."""
+    of_rows, numbers = numbering.number.copy(), numbering.completed()
+    renumbered = cut._replace(labels=numbers[cut.labels])
+    return Assignment(renumbered, labels, sizes, lambda: of_rows[group_leaves()])
+
+
+def warn_of_fewer(
+    result: Result, request: Request, distinct: Callable[[], int], work: Work
+) -> None:
+    """Say why, if the rows have ended up in fewer clusters than `-k` asked for.
+
+    `distinct` counts the leaves that the method can tell apart.
+    """
+    asked = request.cutting
+    for wanted, assignment in zip(asked.counts, result.assignments, strict=False):
+        if (found := np.count_nonzero(assignment.sizes[1:])) == wanted:
+            continue
+        if (count := distinct()) < wanted:
+            noun = f"distinct {result.leaf_noun}"
+            reason = f"there {'is' if count == 1 else 'are'} only {counted(count, noun)}, "
+            reason += "and identical rows get the same cluster"
+        elif asked.min_size > 1:
+            reason = f"the others ended up with fewer than --min-size {asked.min_size} rows"
+        else:
+            reason = "no row is nearest to the others"
+        work.warn(f"-k {wanted} gives {counted(int(found), 'cluster')}: {reason}.")
+        return

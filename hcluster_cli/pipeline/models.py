@@ -34,6 +34,8 @@ class Model(NamedTuple):
     """As yet without assignments."""
     cuts: list[Cut]
     labellers: list[Labeller]
+    leaves: np.ndarray
+    """The coordinates of the sample or the micro-clusters, as a labeller takes them."""
 
 
 def cure_model(request: Request, size: int | Decimal, passes: Passes, work: Work) -> Model:
@@ -53,11 +55,9 @@ def cure_model(request: Request, size: int | Decimal, passes: Passes, work: Work
     if method.drop_outliers:
         wanted = request.cutting.counts[0]
         labels = cure.cure_without_outliers(sample.space, settings, wanted, work)
-        if labels.max() < wanted:
-            work.warn(f"-k {wanted}: there are only {labels.max()} distinct rows to cluster.")
         treeless = Cut("cluster", labels, np.empty(0, np.int64), np.nan)
         labeller = Labeller(*cure.representatives_of(points, labels, settings))
-        return Model(result, [treeless], [labeller])
+        return Model(result, [treeless], [labeller], points)
 
     tree = result.tree = cure.cure(sample.space, settings, work)
     judge = cuts.judge_by(sample.space, request, work)
@@ -68,7 +68,7 @@ def cure_model(request: Request, size: int | Decimal, passes: Passes, work: Work
         targets, owners = cure.representatives_of(points, subtree + 1, settings)
         return Labeller(targets, label[owners - 1])
 
-    return Model(result, made, [labeller_of(cut) for cut in made])
+    return Model(result, made, [labeller_of(cut) for cut in made], points)
 
 
 def _sample(
@@ -93,7 +93,8 @@ def birch_model(request: Request, passes: Passes, work: Work) -> Model:
     size, means, spread = passes.summaries(request.method.micro_clusters)
     count, metric = len(size), passes.metric
     cuts.check_counts(request, count, "micro-cluster" if count < passes.points else "row")
-    work.explain(f"{count:,} micro-clusters, of mean radius {size / size.sum() @ spread:.4g}")
+    radius = np.sum(size / size.sum() * spread)
+    work.explain(f"{count:,} micro-clusters, of mean radius {radius:.4g}")
     work.progress("Clustering", 0, None)
     tree = agnes(measure(means, "euclidean"), "ward", work, weights=size)
     tree = tree._replace(height=_in_units(tree.height, metric))
@@ -106,7 +107,7 @@ def birch_model(request: Request, passes: Passes, work: Work) -> Model:
         describe(request, f"{count:,} micro-clusters"), passes.origin, tree, leaves, None
     )
     result.leaf_noun = "micro-cluster"
-    return Model(result, made, [corrected(cut) for cut in made])
+    return Model(result, made, [corrected(cut) for cut in made], means)
 
 
 def _in_units(chords: np.ndarray, metric: str) -> np.ndarray:

@@ -12,8 +12,8 @@ from hcluster_cli.choices import NEWICK_SUFFIXES
 from hcluster_cli.dendrogram.order import layout
 from hcluster_cli.formats.assignments import assignment_rows, assignments_header, for_all_rows
 from hcluster_cli.formats.merges import merges_bytes
-from hcluster_cli.formats.newick import newick_bytes
-from hcluster_cli.formats.target import STDOUT, Target
+from hcluster_cli.formats.newick import forest_bytes, newick_bytes
+from hcluster_cli.formats.target import Target
 from hcluster_cli.formats.text import block_bytes, render, stacked, table_bytes
 from hcluster_cli.geometry.work import Work
 from hcluster_cli.pipeline.request import Request
@@ -38,15 +38,17 @@ def main_bytes(result: Result, request: Request, target: Target, work: Work) -> 
         return table_bytes(names, columns, delimiter, work)
     assert result.tree
     tree, ids = result.tree, result.leaves.kept_ids
-    cuts = [result.shown_cut(assignment) for assignment in result.assignments]
+    cuts = [assignment.shown_cut() for assignment in result.assignments]
     if kind == "merges":
         return merges_bytes(tree, ids, cuts, delimiter, work)
     cut = cuts[0] if cuts else None
+    if kind == "forest" and cut:
+        return forest_bytes(tree, ids, cut.roots, work)
     if kind == "newick":
         return newick_bytes(tree, ids, cut, work)
     from hcluster_cli.display.text_tree import text_dendrogram
 
-    on_terminal = target.path == "-" and os.isatty(STDOUT)
+    on_terminal = target.path == "-" and target.is_terminal
     colour = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return [text_dendrogram(tree, ids, cut, shutil.get_terminal_size().columns, colour).encode()]
 
@@ -56,7 +58,8 @@ def tree_bytes(result: Result, target: Target, work: Work) -> Iterator[bytes]:
     assert result.tree
     ids = result.leaves.kept_ids
     if target.suffix in NEWICK_SUFFIXES:
-        return newick_bytes(result.tree, ids, None, work)
+        cut = result.assignments[0].shown_cut() if len(result.assignments) == 1 else None
+        return newick_bytes(result.tree, ids, cut, work)
     return merges_bytes(result.tree, ids, [], delimiter_for(target, result), work)
 
 
@@ -65,9 +68,9 @@ def _assignments(
 ) -> Iterator[bytes]:
     count, output = len(rows.ids), request.output
     columns = [
-        for_all_rows(labels, rows.kept, count)
-        for _, labels, _ in result.assignments
-        if labels is not None
+        for_all_rows(assignment.labels, rows.kept, count)
+        for assignment in result.assignments
+        if assignment.labels is not None
     ]
     leading, typed = rows.typed(delimiter) if output.append and rows.typed else (["id"], None)
     names = [assignment.cut.name for assignment in result.assignments]

@@ -16,14 +16,20 @@ from hcluster_cli.geometry.hashing import row_hashes
 from hcluster_cli.geometry.memory import require_memory
 from hcluster_cli.geometry.metrics import measure
 from hcluster_cli.geometry.nearest import nearest_at_any_scale
+from hcluster_cli.geometry.precision import exponent_for_differences
 from hcluster_cli.geometry.work import Work
 from hcluster_cli.pipeline.embedding import embedded
 from hcluster_cli.pipeline.reading import naming_rows
 from hcluster_cli.pipeline.result import Features, Origin, Rows
+from hcluster_cli.prepare.repeats import RepeatedIds
 from hcluster_cli.prepare.scaling import nothing_kept_error
 from hcluster_cli.prepare.stream import Block, Mapper, Stream, Task
+from hcluster_cli.prepare.variance import Variation, pooled, variation_of
 
 Value = TypeVar("Value")
+
+# Repeated ids are sought among this many rows, so that memory does not grow beyond them.
+_MOST_IDS_COMPARED = 1_000_000
 
 
 class Labeller(NamedTuple):
@@ -42,6 +48,15 @@ class Labelled(NamedTuple):
     labelings: list[np.ndarray]
     leading: Cells | None
     """The ids, or the rows as typed, if they are to be written."""
+
+
+class _Seen(NamedTuple):
+    """What a pass learns of a block, besides its own result."""
+
+    rows: int
+    points: int
+    ids: np.ndarray | None = None
+    variation: Variation | None = None
 
 
 class _Drawn(NamedTuple):
@@ -66,15 +81,22 @@ class Passes:
     work: Work
     workers: Mapper | None
     """Other processes, if any."""
+    measures_variation: bool
     rows: int = 0
     points: int = 0
-    """These two are known after any pass."""
+    variation: Variation | None = None
+    """These three are known after the first pass."""
 
     @property
     def origin(self) -> Origin:
         stream, dropped = self.stream, self.rows - self.points
         return Origin(
-            self.rows, dropped, stream.tab_separated, stream.feature_names, stream.left_out
+            self.rows,
+            dropped,
+            stream.tab_separated,
+            stream.feature_names,
+            stream.left_out,
+            self.variation,
         )
 
     def random_sample(self, size: int, seed: int) -> Rows:
@@ -123,8 +145,15 @@ class Passes:
         """`function` of each block and its coordinates, in order."""
         total = self.rows or self.stream.tasks[-1].first_row
         rows = points = 0
-        for counts, value in self._map(partial(_on_block, function, self.metric)):
-            rows, points = rows + counts[0], points + counts[1]
+        repeats, is_first = RepeatedIds(self.work), not self.rows
+        inspect = partial(_inspect, self.measures_variation) if is_first else _count
+        for seen, value in self._map(partial(_on_block, function, inspect, self.metric)):
+            rows, points = rows + seen.rows, points + seen.points
+            if seen.ids is not None:
+                repeats.add(seen.ids)
+            if seen.variation is not None:
+                before = self.variation
+                self.variation = pooled(before, seen.variation) if before else seen.variation
             self.work.progress(stage, rows, total or None)
             yield value
         if not points:
@@ -147,11 +176,28 @@ def _on_task(function: Callable[[Block], Value], stream: Stream, task: Task) -> 
 
 
 def _on_block(
-    function: Callable[[Block, np.ndarray], Value], metric: str, block: Block
-) -> tuple[tuple[int, int], Value]:
+    function: Callable[[Block, np.ndarray], Value],
+    inspect: Callable[[Block, np.ndarray], _Seen],
+    metric: str,
+    block: Block,
+) -> tuple[_Seen, Value]:
     with naming_rows(block.place):
         coordinates = embedded(block.points, metric)
-    return (len(block.ids), len(block.points)), function(block, coordinates)
+        seen = inspect(block, coordinates)
+    return seen, function(block, coordinates)
+
+
+def _count(block: Block, _: np.ndarray) -> _Seen:
+    return _Seen(len(block.ids), len(block.points))
+
+
+def _inspect(measures_variation: bool, block: Block, coordinates: np.ndarray) -> _Seen:
+    exponent_for_differences(coordinates)  # A cell that defeats it is best named now.
+    are_ids_compared = block.ids.dtype == object and block.first_row < _MOST_IDS_COMPARED
+    return _count(block, coordinates)._replace(
+        ids=block.ids if are_ids_compared else None,
+        variation=variation_of(block.values) if measures_variation and len(block.values) else None,
+    )
 
 
 def _joined(parts: list[_Drawn]) -> _Drawn:

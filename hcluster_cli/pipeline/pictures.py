@@ -50,7 +50,7 @@ def _picture(result: Result, request: Request) -> tuple[Picture, np.ndarray]:
     """What both figures share, and the columns that they show."""
     leaves, cut = result.leaves, None
     if len(result.assignments) == 1:
-        cut = result.shown_cut(result.assignments[0])
+        cut = result.assignments[0].shown_cut()
     picture = Picture(result.method, result.tree, leaves.kept_ids, cut, leaf_noun=result.leaf_noun)
     columns = np.flatnonzero(leaves.features.is_numeric if leaves.features else [])
     if request.input.metric == "haversine":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from decimal import Decimal
 
+from hcluster_cli.choices import TREE_FORMATS, UNIT_FREE_METRICS
 from hcluster_cli.prepare.options import InputOptions
 
 
@@ -39,6 +40,8 @@ class Birch:
 @dataclass(frozen=True)
 class Stored:
     path: str
+    force: bool
+    """Whether to join rows by number even if their values do not fit the tree."""
 
 
 Method = Agnes | Diana | Cure | Birch | Stored
@@ -68,9 +71,18 @@ class Output:
     heatmap: str | None
 
     @property
+    def lists_leaves(self) -> bool:
+        """Whether a text output holds the tree, or the rows in its order."""
+        return self.format in TREE_FORMATS or self.leaf_order or bool(self.tree)
+
+    @property
+    def needs_tree(self) -> bool:
+        return self.lists_leaves or bool(self.heatmap)
+
+    @property
     def shows_tree(self) -> bool:
-        tree_format = self.format in ("merges", "newick", "dendrogram")
-        return tree_format or self.leaf_order or bool(self.tree) or self.has_picture
+        """A plot shows the tree if there is one, and can do without."""
+        return self.lists_leaves or self.has_picture
 
     @property
     def has_picture(self) -> bool:
@@ -88,6 +100,16 @@ class Request:
     cutting: Cutting
     output: Output
     seed: int
+    arguments: tuple[str, ...]
+    """The command line as typed, for a warning that gives the command to run instead."""
+    named: frozenset[str]
+    """The options that were typed, even with their default values."""
+
+    @property
+    def leaves_units_open(self) -> bool:
+        """Whether the columns' units sway the tree, and the user has not said that they may."""
+        is_swayed = self.input.metric not in UNIT_FREE_METRICS
+        return is_swayed and "scale" not in self.named and not isinstance(self.method, Stored)
 
     @property
     def measures_clusters(self) -> bool:

@@ -13,6 +13,7 @@ from hcluster_cli.dendrogram.cutting import Cut
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.formats.text import Cells
 from hcluster_cli.geometry.space import Space
+from hcluster_cli.prepare.variance import Variation
 
 Typed = Callable[[str], tuple[list[str], Iterator[Cells]]]
 """For a delimiter, the input's column names, and its rows as typed, in blocks."""
@@ -57,6 +58,8 @@ class Origin(NamedTuple):
     tab_separated: bool = False
     feature_names: Sequence[str] = ()
     left_out: Mapping[str, str] = {}
+    variation: Variation | None = None
+    """Of the features, if their units could be an oversight."""
 
 
 class Assignment(NamedTuple):
@@ -68,6 +71,12 @@ class Assignment(NamedTuple):
     """For each row that was clustered, if they are held."""
     sizes: np.ndarray
     """By cluster number, from 0."""
+    label_leaves: Callable[[], np.ndarray]
+    """Gives the cluster in which each leaf ended up, which need not be that of its subtree."""
+
+    def shown_cut(self) -> Cut:
+        """Return the cut with each leaf in the cluster where it ended up, as outputs show it."""
+        return self.cut._replace(labels=self.label_leaves())
 
 
 class Representatives(NamedTuple):
@@ -87,9 +96,3 @@ class Result:
     representatives: Representatives | None = None
     coefficient_name: str = ""
     leaf_noun: str = "row"
-
-    def shown_cut(self, assignment: Assignment) -> Cut:
-        """The cut, with each leaf in the cluster where it ended up if that is known."""
-        if self.rows is self.leaves and assignment.labels is not None:
-            return assignment.cut._replace(labels=assignment.labels)
-        return assignment.cut

@@ -22,7 +22,9 @@ def shown_representatives(
     if not is_shown or len(result.assignments) != 1:
         return None
     assert result.leaves.features
-    labels = result.shown_cut(result.assignments[0]).labels
+    assignment = result.assignments[0]
+    # A sample's representatives are those of its subtrees, since they are what labelled the rows.
+    labels = assignment.label_leaves() if result.rows is result.leaves else assignment.cut.labels
     metric = request.input.metric
     points = embedded(result.leaves.features.points, metric)
     found, owners = cure.representatives_of(points, labels, settings_of(request))

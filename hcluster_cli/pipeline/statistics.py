@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from hcluster_cli.dendrogram import scores
-from hcluster_cli.dendrogram.cutting import root_labels
-from hcluster_cli.dendrogram.order import node_heights
+from hcluster_cli.dendrogram.cutting import cluster_nodes
+from hcluster_cli.dendrogram.order import layout, node_heights
 from hcluster_cli.geometry.medoids import medoids
-from hcluster_cli.geometry.metrics import from_globe, on_globe, range_exponent
+from hcluster_cli.geometry.metrics import from_globe, on_globe
+from hcluster_cli.geometry.precision import range_exponent
 from hcluster_cli.geometry.sorting import Groups, group_rows
 from hcluster_cli.geometry.work import Work
 from hcluster_cli.pipeline.cuts import height_and_gap
@@ -19,15 +20,15 @@ Columns = list[tuple[str, np.ndarray]]
 
 
 def _clusters(result: Result, request: Request, work: Work) -> Columns:
-    """Outliers, cluster 0, have a size and means, but no height or medoid."""
-    (cut, labels, sizes), rows = result.assignments[0], result.rows
+    """Only a cluster that is a subtree has a height. Outliers, cluster 0, have no medoid either."""
+    (cut, labels, sizes, label_leaves), rows = result.assignments[0], result.rows
     assert rows
     assert labels is not None
     numbers, groups = np.flatnonzero(sizes), group_rows(labels)
     heights = np.full(max(len(sizes), cut.clusters + 1), np.nan)
     if result.tree:
-        heights[root_labels(result.tree, cut)[1]] = node_heights(result.tree)[cut.roots]
-        heights[0] = np.nan
+        nodes, owners = cluster_nodes(result.tree, layout(result.tree), label_leaves())
+        heights[owners] = node_heights(result.tree)[nodes]
     medoid = np.ma.masked_all(len(numbers), rows.ids.dtype)
     if rows.space:
         clusters = groups.without((sizes == 0) | (np.arange(len(sizes)) == 0))
@@ -68,13 +69,14 @@ def _scores(result: Result, request: Request, work: Work) -> Columns:
     assert rows
     silhouette, variance_ratio, height, gap = np.full((4, len(assignments)), np.nan)
     if tree:
-        height, gap = np.array([height_and_gap(tree, cut) for cut, _, _ in assignments]).T
+        height, gap = np.array([height_and_gap(tree, own.cut) for own in assignments]).T
     if rows.space:
-        partitions = scores.partitions_of([own for _, own, _ in assignments if own is not None])
+        labelings = [own.labels for own in assignments if own.labels is not None]
+        partitions = scores.partitions_of(labelings)
         silhouette = scores.silhouettes(rows.space, partitions, request.seed, work)
         if (points := _coordinates(rows)) is not None:
             variance_ratio = scores.calinski_harabasz(points, partitions)
-    counts = np.array([np.count_nonzero(sizes[1:]) for _, _, sizes in assignments])
+    counts = np.array([np.count_nonzero(own.sizes[1:]) for own in assignments])
     return [
         ("k", counts),
         ("height", height),

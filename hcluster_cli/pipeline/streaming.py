@@ -5,22 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 
+from hcluster_cli.algorithms.kmeans import means_of
 from hcluster_cli.dendrogram.cutting import Numbering
 from hcluster_cli.errors import UsageError
 from hcluster_cli.formats.assignments import assignment_rows, assignments_header, for_all_rows
 from hcluster_cli.formats.source import Source
 from hcluster_cli.formats.target import Target
+from hcluster_cli.geometry.sorting import sort_rows
 from hcluster_cli.geometry.work import Work
 from hcluster_cli.pipeline import cuts
 from hcluster_cli.pipeline.embedding import embedded
 from hcluster_cli.pipeline.models import Model, birch_model, cure_model
 from hcluster_cli.pipeline.outputs import delimiter_for
 from hcluster_cli.pipeline.passes import Labeller, Passes
+from hcluster_cli.pipeline.reading import naming_rows
 from hcluster_cli.pipeline.request import Birch, Cure, Request
-from hcluster_cli.pipeline.result import Assignment, Result
+from hcluster_cli.pipeline.result import Result
 from hcluster_cli.pipeline.scattering import shown_representatives
 from hcluster_cli.prepare.stream import Stream, open_stream
 
@@ -50,11 +54,17 @@ def cluster_stream(
     if method.scheduler:
         from hcluster_cli.pipeline.workers import dask_workers
 
-        workers = stack.enter_context(dask_workers(method.scheduler, stream.paths, work))
-    passes = Passes(stream.fitted(workers or work.map), request.input.metric, work, workers)
-    model = cure_model(request, size, passes, work) if size else birch_model(request, passes, work)
-    if model.cuts:
-        _assign(model, request, passes, target, work)
+        workers, shared = stack.enter_context(dask_workers(method.scheduler, sources, work))
+        stream = stream.with_sources(shared)
+    stream = stream.fitted(workers or work.map)
+    passes = Passes(stream, request.input.metric, work, workers, request.leaves_units_open)
+    # Beyond its block, a row has no line or id to be named by.
+    with naming_rows(lambda _: "a row"):
+        model = (
+            cure_model(request, size, passes, work) if size else birch_model(request, passes, work)
+        )
+        if model.cuts:
+            _assign(model, request, passes, target, work)
     return model.result
 
 
@@ -71,7 +81,7 @@ def _sample_size(request: Request, method: Cure, stream: Stream) -> int | Decima
         return method.sample
     if stream.count_rows(MOST_ROWS_UNSAMPLED) <= MOST_ROWS_UNSAMPLED:
         return None if _is_whole(method) else _EVERY_ROW
-    if output.format in ("merges", "newick", "dendrogram") or output.tree or output.leaf_order:
+    if output.lists_leaves:
         raise UsageError(
             f"above {MOST_ROWS_UNSAMPLED:,} rows cure takes a sample, whose tree lacks the other "
             "rows. Give --sample N for that tree, or --sample all for a tree of every row."
@@ -92,8 +102,11 @@ def _assign(model: Model, request: Request, passes: Passes, target: Target, work
         blocks = _labelled_blocks(model, request, passes, delimiter, work)
         if delimiter:
             target.write(blocks)
-        else:
-            list(blocks)
+        if target.reader_left and not output.shows_tree:
+            return
+        for _ in blocks:  # The other outputs need the clusters' numbers, which come from the rows.
+            pass
+    cuts.warn_of_fewer(result, request, lambda: len(sort_rows(model.leaves).distinct), work)
     if isinstance(request.method, Cure):
         result.representatives = shown_representatives(result, request, passes.stream.unscale)
 
@@ -117,8 +130,19 @@ def _assign_in_memory(model: Model, request: Request, passes: Passes, work: Work
     points = embedded(rows.features.points, passes.metric)
     blocks = np.array_split(points, len(points) // _ROWS_A_TASK + 1)
     for cut, labeller in zip(model.cuts, model.labellers, strict=True):
-        labels = np.concatenate(list(work.map(labeller.of, blocks)))
-        model.result.assignments.append(cuts.assignment_of(cut, labels, rows, request, work))
+        groups = np.concatenate(list(work.map(labeller.of, blocks)))
+        groups = cuts.regrouped(groups, rows, request, work)
+        group_leaves = partial(labeller.of, model.leaves)
+        if request.cutting.refine and groups.any():
+            means = Labeller(*means_of(points, groups, passes.metric != "euclidean"))
+            group_leaves = partial(_refined_leaves, labeller, means, model.leaves)
+        assignment = cuts.assignment_of(cut, groups, request.cutting.min_size, group_leaves)
+        model.result.assignments.append(assignment)
+
+
+def _refined_leaves(labeller: Labeller, means: Labeller, leaves: np.ndarray) -> np.ndarray:
+    """Give each leaf the group of its nearest mean, as the rows have. Outliers take no part."""
+    return np.where(labeller.of(leaves) > 0, means.of(leaves), 0)
 
 
 def _labelled_blocks(
@@ -139,5 +163,9 @@ def _labelled_blocks(
             columns.append(for_all_rows(numbers, block.kept, block.rows))
         if delimiter and block.leading:
             yield assignment_rows(block.leading, columns, delimiter)
-    for cut, numbering, size in zip(model.cuts, numberings, sizes, strict=True):
-        model.result.assignments.append(Assignment(cuts.renumbered(cut, numbering), None, size))
+    for cut, labeller, numbering, size in zip(
+        model.cuts, model.labellers, numberings, sizes, strict=True
+    ):
+        group_leaves = partial(labeller.of, model.leaves)
+        assignment = cuts.numbered_assignment(cut, numbering, None, size, group_leaves)
+        model.result.assignments.append(assignment)

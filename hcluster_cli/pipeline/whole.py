@@ -9,8 +9,10 @@ from hcluster_cli.geometry.metrics import given_distances
 from hcluster_cli.geometry.space import Space
 from hcluster_cli.geometry.work import Work
 from hcluster_cli.pipeline import cuts
+from hcluster_cli.pipeline.checks import check_heights
 from hcluster_cli.pipeline.request import Agnes, Cure, Diana, Request
 from hcluster_cli.pipeline.result import Origin, Result, Rows
+from hcluster_cli.prepare.repeats import RepeatedIds
 
 # Up to this many rows, the divisive coefficient in the summary is worth DIANA's whole tree.
 _MOST_ROWS_FOR_COEFFICIENT = 3_000
@@ -23,7 +25,12 @@ def cluster_whole(request: Request, sources: list[Source], summarised: bool, wor
     from hcluster_cli.prepare.dataset import load
 
     dataset = load(sources, request.input, work)
-    result = _clustered(request, *table_rows(dataset, request), summarised, work)
+    rows, origin = table_rows(dataset, request)
+    if request.input.metric == "canberra":
+        check_heights(request, dataset.points.shape[1], "a sum of one share for each column")
+    if request.input.metric == "braycurtis" and dataset.points.min() >= 0:
+        check_heights(request, 1, "a share")
+    result = _clustered(request, rows, origin, summarised, work)
     if isinstance(request.method, Cure):
         from hcluster_cli.pipeline.scattering import shown_representatives
 
@@ -31,16 +38,18 @@ def cluster_whole(request: Request, sources: list[Source], summarised: bool, wor
     return result
 
 
-def cut_stored(request: Request, tree_source: Source, data: list[Source], work: Work) -> Result:
+def cut_stored(
+    request: Request, tree_source: Source, data: list[Source], force: bool, work: Work
+) -> Result:
     from hcluster_cli.formats.stored import read_tree
 
-    encoding = "utf-8" if data else request.input.table.encoding
-    tree, ids, tab_separated = read_tree(tree_source, encoding, work)
-    rows, origin = Rows(ids), Origin(len(ids), tab_separated=tab_separated)
+    stored = read_tree(tree_source, "utf-8" if data else request.input.table.encoding, work)
+    tree, rows = stored.tree, Rows(stored.ids)
+    origin = Origin(tree.leaves, tab_separated=stored.tab_separated)
     if data:
-        from hcluster_cli.pipeline.reading import joined_data
+        from hcluster_cli.pipeline.joining import joined_data
 
-        tree, rows, origin = joined_data(tree, ids, data, request, work)
+        tree, rows, origin = joined_data(stored, data, request, force, work)
     cuts.check_counts(request, tree.leaves)
     result = Result(f"cut of {tree_source.name}", origin, tree, rows, rows)
     result.coefficient_name = "coefficient"
@@ -53,7 +62,7 @@ def _of_distances(request: Request, source: Source, summarised: bool, work: Work
     given = read_distances(source, request.input.table, work)
     origin = Origin(len(given.ids), tab_separated=given.tab_separated)
     if not isinstance(given, Pairs):
-        rows = Rows(given.ids, measure=lambda: given_distances(given.condensed, len(given.ids)))
+        rows = Rows(given.ids, measure=lambda: given_distances(given.condensed, given.position))
         return _clustered(request, rows, origin, summarised, work)
     output = request.output
     is_threshold = request.cutting.heights and output.format == "assignments"
@@ -95,9 +104,14 @@ def _clustered(
 
 
 def _clusters_needed(request: Request, space: Space, summarised: bool) -> int | None:
-    """None if the whole tree is."""
+    """Return how many clusters DIANA must make, or None for the whole tree.
+
+    The top of the tree is the same either way, so this changes only the time.
+    """
     asked = request.cutting
     if request.output.shows_tree or asked.heights or asked.min_size > 1:
+        return None
+    if asked.refine and request.output.format == "clusters":  # It may be any subtree, or none.
         return None
     if summarised and space.rows <= _MOST_ROWS_FOR_COEFFICIENT:
         return None
@@ -110,7 +124,10 @@ def _cut(result: Result, tree: Dendrogram, request: Request, work: Work) -> Resu
         cuts.judge_by(rows.space, request, work) if request.cutting.auto and rows.space else None
     )
     for cut in cuts.make_cuts(tree, request, judge, work):
-        result.assignments.append(cuts.assignment_of(cut, cut.labels, rows, request, work))
+        groups = cuts.regrouped(cut.labels, rows, request, work)
+        result.assignments.append(cuts.assignment_of(cut, groups, request.cutting.min_size))
+    cuts.warn_of_fewer(result, request, lambda: tree.leaves, work)
+    RepeatedIds(work).add(rows.ids)
     return result
 
 

@@ -5,18 +5,21 @@ from __future__ import annotations
 import gc
 import hashlib
 import logging
+import os
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from hcluster_cli import __version__
 from hcluster_cli.errors import DataError, HclusterError
+from hcluster_cli.formats.source import Source, Stamp, stamp_of
 from hcluster_cli.geometry.work import Work
 from hcluster_cli.prepare.stream import Mapper
 
@@ -27,7 +30,10 @@ _BYTES_COMPARED = 1 << 16
 
 
 @contextmanager
-def dask_workers(address: str, paths: list[str], work: Work) -> Iterator[Mapper]:
+def dask_workers(
+    address: str, sources: list[Source], work: Work
+) -> Iterator[tuple[Mapper, list[Source]]]:
+    """Yield a way to map tasks over the workers, and the sources as the workers can read them."""
     try:
         import dask
         import distributed
@@ -54,9 +60,9 @@ def dask_workers(address: str, paths: list[str], work: Work) -> Iterator[Mapper]
             raise DataError(f"Cannot reach the scheduler at {address}: {error}") from None
         stack.callback(client.close, timeout=1)
         threads = _wait_for_workers(client)
-        _check_workers(client, paths)
+        shared = _check_workers(client, sources)
         work.explain(f"{threads} worker threads at {client.scheduler.address}")
-        yield partial(_map, client, address, 3 * threads)
+        yield partial(_map, client, address, 3 * threads), shared
 
 
 def _local_cluster(processes: int) -> Any:
@@ -103,35 +109,49 @@ def _wait_for_workers(client: Any) -> int:
     return threads
 
 
-def _check_workers(client: Any, paths: list[str]) -> None:
-    expected = _fingerprints(paths)
+def _check_workers(client: Any, sources: list[Source]) -> list[Source]:
+    """Return the sources with the stamps of the workers' copies, if those are the same files."""
     try:
-        answers = client.run(_fingerprints, paths)
+        answers = client.run(_look_at, [source.path for source in sources])
     except Exception as error:  # What a worker without hcluster raises depends on Dask's version.
         raise DataError(f"A worker cannot run hcluster {__version__}: {error}") from None
-    for worker, found in answers.items():
-        if found[0] != expected[0]:
-            raise DataError(f"The worker {worker} has hcluster {found[0]}, not {__version__}.")
-        for path, own, its in zip(paths, expected[1:], found[1:], strict=True):
-            if own != its:
+    for worker, (version, _) in answers.items():
+        if version != __version__:
+            raise DataError(f"The worker {worker} has hcluster {version}, not {__version__}.")
+    shared = []
+    for at, source in enumerate(sources):
+        # This read follows the workers' look, and fails if what they saw was a later version.
+        with source.open_packed() as file:
+            own = _fingerprint(file)
+        copies = {worker: files[at] for worker, (_, files) in answers.items()}
+        for worker, copy in copies.items():
+            if not copy or copy[0] != own:
                 raise DataError(
-                    f"The worker {worker} {'has another file at' if its else 'cannot read'} "
-                    f"{path}. Put the input (for a pipe, TMPDIR) where all machines see it."
+                    f"The worker {worker} {'has another file at' if copy else 'cannot read'} "
+                    f"{source.path}. Put the input (for a pipe, TMPDIR) where all machines see it."
                 )
+        shared.append(replace(source, stamps=source.stamps | {copy[1] for copy in copies.values()}))
+    return shared
 
 
-def _fingerprints(paths: list[str]) -> list[str]:
-    """The version, then for each file a digest of its size, start and end."""
-    found = [__version__]
+def _look_at(paths: list[str]) -> tuple[str, list[tuple[str, Stamp] | None]]:
+    """Return this machine's version of hcluster, and each readable file's fingerprint and stamp."""
+    files: list[tuple[str, Stamp] | None] = []
     for path in map(Path, paths):
         try:
             with path.open("rb") as file:
-                start, size = file.read(_BYTES_COMPARED), path.stat().st_size
-                file.seek(max(size - _BYTES_COMPARED, 0))
-                found.append(f"{size}:{hashlib.sha256(start + file.read()).hexdigest()}")
+                stamp = stamp_of(os.fstat(file.fileno()))
+                files.append((_fingerprint(file), stamp))
         except OSError:
-            found.append("")
-    return found
+            files.append(None)
+    return __version__, files
+
+
+def _fingerprint(file: BinaryIO) -> str:
+    """Return a digest of the file's size, start and end."""
+    start, size = file.read(_BYTES_COMPARED), file.seek(0, os.SEEK_END)
+    file.seek(max(size - _BYTES_COMPARED, 0))
+    return f"{size}:{hashlib.sha256(start + file.read()).hexdigest()}"
 
 
 def _map(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +12,13 @@ import numpy as np
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.source import Source
+from hcluster_cli.formats.table.cells import shown
 from hcluster_cli.formats.table.grid import join_strings
 from hcluster_cli.formats.text import Cells
 from hcluster_cli.geometry.memory import require_memory
+from hcluster_cli.geometry.metrics import Level
 from hcluster_cli.geometry.work import Work
+from hcluster_cli.prepare.loose import loose_values
 from hcluster_cli.prepare.options import InputOptions
 from hcluster_cli.prepare.reader import Reader, Rows, describe_row, open_reader
 from hcluster_cli.prepare.scaling import Scaling, drop_incomplete, fit_scaling, nothing_kept_error
@@ -28,6 +32,7 @@ class _Contents(NamedTuple):
     values: np.ndarray
     lines: list[tuple[str, np.ndarray]]
     """For each block, its file's name and each row's line."""
+    levels: np.ndarray
     missing_error: DataError | None
 
 
@@ -41,6 +46,9 @@ class Dataset:
     values: np.ndarray
     """The points before scaling: the same array if there is none."""
     categorical: np.ndarray
+    """For each feature, whether its cells are text. Those have no mean and are not scaled."""
+    levels: np.ndarray
+    """For each feature, its `Level`."""
     feature_names: list[str]
     left_out: dict[str, str]
     tab_separated: bool
@@ -63,12 +71,27 @@ class Dataset:
         reader = self._reader
         if reader.options.transpose:
             return reader.tables[0].place(reader.tables[0].layout.start.line, reader.numeric[row])
-        within = row
-        for name, lines in self._lines:
-            if within < len(lines):
-                return describe_row(name, lines[within], self.ids[row])
-            within -= len(lines)
-        raise IndexError(point_row)
+        return describe_row(*_file_and_line(self._lines, row), self.ids[row])
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the ids are only positions: our own, or the row numbers of R or pandas."""
+        if self.ids.dtype != object:
+            return True
+        reader, column = self._reader, self._reader.roles.id
+        if reader.options.transpose or reader.options.id is not None or column is None:
+            return False
+        is_unnamed = reader.survey.names[column].strip().lower() in ("", "unnamed: 0")
+        first = int(self.ids[0] == "1")
+        return is_unnamed and all(text == str(row) for row, text in enumerate(self.ids, first))
+
+    def loose_values(self, point_rows: np.ndarray) -> np.ndarray:
+        """Return all the cells of these rows as rough numbers, whether they are features or not."""
+        if self._reader.options.transpose:
+            return np.nan_to_num(self.values[point_rows])
+        return loose_values(
+            self._reader, point_rows if self.kept is None else self.kept[point_rows]
+        )
 
     def typed(self, delimiter: str) -> tuple[list[str], Iterator[Cells]]:
         """The column names, and each input row's cells joined into a line, in blocks."""
@@ -91,7 +114,7 @@ def load(sources: list[Source], options: InputOptions, work: Work) -> Dataset:
     while _guessed_id_repeats(reader, contents):
         reader = reader.without_id()
         contents = _read_all(reader, work)
-    ids, values = contents.ids, contents.values
+    ids, values, levels = contents.ids, contents.values, contents.levels
     names, categorical = reader.roles.feature_names, np.array(reader.roles.categorical, bool)
     # A triangle of distances has missing cells, which are not what is wrong with it.
     if not options.points and not categorical.any():
@@ -103,6 +126,7 @@ def load(sources: list[Source], options: InputOptions, work: Work) -> Dataset:
     if options.transpose:
         ids, names = _transposed_labels(reader, ids)
         values, categorical = np.ascontiguousarray(values.T), np.zeros(len(names), bool)
+        levels = np.full(len(names), Level.INTERVAL)
     else:
         warn_of_counters(values, names, work)
     kept, values = drop_incomplete(values, options.missing)
@@ -116,6 +140,7 @@ def load(sources: list[Source], options: InputOptions, work: Work) -> Dataset:
         points=points,
         values=values,
         categorical=categorical,
+        levels=levels,
         feature_names=names,
         left_out=reader.roles.left_out,
         tab_separated=reader.tab_separated,
@@ -142,10 +167,11 @@ def _read_all(reader: Reader, work: Work) -> _Contents:
         work.progress("Reading", len(lines), None)
     count = sum(len(block) for _, block in lines)
     values = np.frombuffer(numbers).reshape(count, len(reader.numeric))
+    levels = np.full(len(reader.roles.features), Level.INTERVAL)
     if len(reader.textual):
-        values = _with_codes(values, np.concatenate(categories), reader.roles.categorical)
+        values = _with_text(values, np.concatenate(categories), levels, reader, lines)
     all_ids = np.concatenate(ids) if ids else np.arange(1, count + 1)
-    return _Contents(all_ids, values, lines, missing_error)
+    return _Contents(all_ids, values, lines, levels, missing_error)
 
 
 def _check_memory(reader: Reader, first: Rows) -> None:
@@ -157,14 +183,34 @@ def _check_memory(reader: Reader, first: Rows) -> None:
         require_memory(needed, f"Reading {reader.name}", way_out)
 
 
-def _with_codes(numbers: np.ndarray, categories: np.ndarray, categorical: list[bool]) -> np.ndarray:
-    import pandas as pd
+def _file_and_line(lines: list[tuple[str, np.ndarray]], row: int) -> tuple[str, int]:
+    within = row
+    for name, block in lines:
+        if within < len(block):
+            return name, block[within]
+        within -= len(block)
+    raise IndexError(row)
 
-    values = np.empty((len(numbers), len(categorical)))
-    values[:, np.logical_not(categorical)] = numbers
-    for column, strings in zip(np.flatnonzero(categorical), categories.T, strict=True):
-        codes, _ = pd.factorize(strings, sort=True)
-        values[:, column] = np.where(codes < 0, np.nan, codes)
+
+def _with_text(
+    numbers: np.ndarray,
+    texts: np.ndarray,
+    levels: np.ndarray,
+    reader: Reader,
+    lines: list[tuple[str, np.ndarray]],
+) -> np.ndarray:
+    """Return the numeric and the text features together, and fill in the latter's `levels`."""
+    from hcluster_cli.prepare.categories import encode  # This imports pandas.
+
+    def place(column: int, row: int) -> str:
+        name, line = _file_and_line(lines, row)
+        return f"{name}, line {line}, column {shown(reader.roles.feature_names[column])}"
+
+    is_text = np.array(reader.roles.categorical)
+    values = np.empty((len(numbers), len(is_text)))
+    values[:, ~is_text] = numbers
+    for column, cells in zip(np.flatnonzero(is_text), texts.T, strict=True):
+        values[:, column], levels[column] = encode(cells, partial(place, int(column)))
     return values
 
 

@@ -53,6 +53,11 @@ def choose_roles(survey: Survey, options: InputOptions, file_name: str) -> Roles
     features = [column for column, reason in reasons.items() if not reason and column != id_column]
     _check_features(features, survey, takes_text, file_name)
     if options.metric == "haversine" and not options.transpose:
+        if named and len(features) > 2:
+            raise UsageError(
+                "--metric haversine takes only a latitude and a longitude, but --columns names "
+                f"{list_names([survey.names[column] for column in features])}. Name those two."
+            )
         features = _coordinates(features, survey.names, file_name)
     used = {id_column, *features}
     labels = [name or f"column_{column + 1}" for column, name in enumerate(survey.names)]

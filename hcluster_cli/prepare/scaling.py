@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.table.cells import shown
+from hcluster_cli.geometry.precision import FAR_VALUE_MEND, collapsed_column
 from hcluster_cli.prepare.options import InputOptions
 
 _SLAB_CELLS = 1 << 20
@@ -39,6 +40,7 @@ class Scaling:
     fill: np.ndarray | None = None
     centre: np.ndarray | None = None
     spread: np.ndarray | None = None
+    names: Sequence[str] = ()
 
     def filled(self, values: np.ndarray) -> np.ndarray:
         """Works in place."""
@@ -51,6 +53,11 @@ class Scaling:
             return values
         points = values - self.centre
         points /= self.spread
+        if (column := collapsed_column(values, points)) is not None:
+            raise DataError(
+                f"Column {shown(self.names[column])} has a value so far from the rest that scaling "
+                f"rounds them all to one number. {FAR_VALUE_MEND}"
+            )
         return points
 
     def unscaled(self, points: np.ndarray) -> np.ndarray:
@@ -90,7 +97,7 @@ def fit_scaling(
         centre, spread = mean, sum(summarise(_AbsoluteDeviation(mean, count)))
     is_scaled = ~categorical & (moments.present > 0)
     varies = is_scaled & (span > 0) & (spread > 0)
-    return Scaling(fill, np.where(is_scaled, centre, 0), np.where(varies, spread, 1))
+    return Scaling(fill, np.where(is_scaled, centre, 0), np.where(varies, spread, 1), names)
 
 
 def nothing_kept_error() -> DataError:

@@ -81,9 +81,11 @@ class Stream:
     def tab_separated(self) -> bool:
         return self._reader.tab_separated
 
-    @property
-    def paths(self) -> list[str]:
-        return [table.source.path for table in self._reader.tables]
+    def with_sources(self, sources: list[Source]) -> Stream:
+        """Return the same stream, reading its files through these sources."""
+        pairs = zip(self._reader.tables, sources, strict=True)
+        tables = [replace(table, source=source) for table, source in pairs]
+        return replace(self, _reader=replace(self._reader, tables=tables))
 
     def without_tasks(self) -> Stream:
         """For sending with each task."""

@@ -138,7 +138,7 @@ def test_given_distances(linkage):
     distances = pdist(blobs(150, 3))
     sieves = [Algorithm.SIEVE, Algorithm.COMPILED_SIEVE]
     for algorithm in sieves if linkage == "single" else MATRICES:
-        tree = agnes(given_distances(distances, 150), linkage, WORK, algorithm=algorithm)
+        tree = agnes(given_distances(distances, np.arange(150)), linkage, WORK, algorithm=algorithm)
         np.testing.assert_allclose(as_matrix(tree), scipy_linkage(distances, linkage), rtol=1e-9)
 
 

@@ -32,7 +32,9 @@ def test_equals_the_definition(split, compiled, rows, width):
 def test_other_metrics(split, metric):
     points = np.abs(blobs(120, 3))
     distances = pdist(points, "euclidean" if metric == "given" else metric)
-    space = given_distances(distances, 120) if metric == "given" else measure(points, metric)
+    space = (
+        given_distances(distances, np.arange(120)) if metric == "given" else measure(points, metric)
+    )
     assert_equals_naive(diana(space, split, WORK), distances, split)
 
 

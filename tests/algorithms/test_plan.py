@@ -1,9 +1,8 @@
-import math
+import re
 
 import pytest
 
-from hcluster_cli.algorithms.agnes.plan import Algorithm, Job, choose
-from hcluster_cli.errors import DataError
+from hcluster_cli.algorithms.agnes.plan import Algorithm, Job, choose, matrix_bytes, refusal
 from hcluster_cli.geometry.crowding import crowding
 from tests.algorithms.support import blobs
 
@@ -24,19 +23,22 @@ def job(linkage, rows, width, crowding=1.0, **changes):
         (job("ward", 10**5, 32), Algorithm.PRODUCTS),
         (job("complete", 10**5, 2, 1e-3), Algorithm.TREE),
         (job("complete", 20_000, 100), Algorithm.TRIANGLE),
+        (job("average", 20_000, 6, 0.05), Algorithm.TRIANGLE),
+        (job("average", 50_000, 6, 0.05), Algorithm.TREE),
         (job("weighted", 20_000, 2, 1e-3), Algorithm.TRIANGLE),
     ],
 )
 def test_the_choice(job, expected):
-    assert choose(job, math.inf).algorithm is expected
+    assert choose(job).algorithm is expected
 
 
-def test_only_a_triangle_is_ever_refused():
-    assert choose(job("ward", 10**6, 100), 1e9).algorithm is Algorithm.PRODUCTS
-    given = job("average", 10**5, 1, held=4 * 10**10, is_norm=False, is_euclidean=False)
-    assert choose(given, 1e9).algorithm is Algorithm.TRIANGLE
-    with pytest.raises(DataError, match=r"40\.0 GB.*15,811 rows"):
-        choose(job("average", 10**5, 100), 1e9)
+def test_only_a_matrix_is_ever_refused():
+    assert matrix_bytes(job("ward", 10**6, 100), Algorithm.PRODUCTS) == 0
+    given = job("average", 10**5, 1, held=4 * 10**5 * (10**5 - 1))
+    assert matrix_bytes(given, Algorithm.TRIANGLE) == 0
+    large = job("average", 10**5, 100)
+    error = refusal(large, matrix_bytes(large, Algorithm.TRIANGLE), 1e9)
+    assert re.search(r"40\.0 GB.*15,811 rows", str(error))
 
 
 def test_the_probe_sees_a_flat_table_through_its_many_columns():

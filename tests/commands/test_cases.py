@@ -77,8 +77,15 @@ def test_a_deep_tree_in_every_format(hcluster):
     assert (run.code, run.err) == (0, "")
     for stored in ("tree.csv", "tree.nwk"):
         assert hcluster(f"cut {stored} -k 2 --data data.csv").labels == [1] * 99_999 + [2]
-    for kind in ("newick", "dendrogram", "clusters", "scores", "merges"):
-        assert hcluster(f"cut tree.csv -k 3 -f {kind}").out
+    # The last gaps are the widest: 199,997 and 199,995, and 199,993 within the large cluster.
+    line = "cut tree.csv -k 3 -f"
+    assert hcluster(f"{line} newick").out.startswith("(100000:99998.5,(99999:99997.5,(99998:")
+    assert hcluster(f"{line} newick").out.endswith(")cluster_1:1):1);\n")
+    assert hcluster(f"{line} forest").out.startswith("(100000:99998.5,99999:99998.5,(99998:")
+    assert "#3 100000\n" in hcluster(f"{line} dendrogram").out
+    assert hcluster(f"{line} clusters").out.endswith("\n1,99998,199993,\n2,1,0,\n3,1,0,\n")
+    assert hcluster(f"{line} scores").out.endswith("\n3,199993,2,,\n")
+    assert hcluster(f"{line} merges").column("cluster") == ["1"] * 99_997 + ["", ""]
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -142,9 +149,9 @@ def test_missing_cells_pairwise(hcluster):
     )
 
 
-def test_newick_quotes_underscores_and_halves_heights(hcluster):
+def test_newick_leaves_underscores_bare_and_halves_heights(hcluster):
     run = hcluster("agnes --linkage average -f newick", "name,x/E_coli,0/b,2/c,10")
-    assert run.out == "(c:4.5,('E_coli':1,b:1):3.5);\n"
+    assert run.out == "(c:4.5,(E_coli:1,b:1):3.5);\n"
 
 
 def test_cures_scattered_points(hcluster):

@@ -77,7 +77,7 @@ def test_a_signal_stops_a_long_job_and_leaves_nothing(folder, number, code):
 def test_two_cold_runs_at_once_with_no_home(folder):
     np.savetxt("large.csv", blobs(40_000, 2), "%.6f", ",")
     bare = {"PYTHONPATH": environment()["PYTHONPATH"], "NUMBA_CACHE_DIR": str(folder / "cache")}
-    first, second = [start("agnes large.csv -k 4", env=bare) for _ in range(2)]
+    first, second = [start("agnes large.csv -k 4 --linkage single", env=bare) for _ in range(2)]
     result = finish(first)
     assert result == finish(second)
     assert (result[0], result[1].count("\n"), result[2]) == (0, 40_001, "")

@@ -103,7 +103,7 @@ def test_the_extension_chooses_the_text(hcluster):
         == Path("out.txt").read_text()
         == "id\tcluster\na\t1\nb\t1\nc\t2\n"
     )
-    assert Path("out.nwk").read_text() == "(c:3.5,(a:1,b:1):2.5);\n"
+    assert Path("out.nwk").read_text() == "(c:3.5,(a:1,b:1)cluster_1:2.5);\n"
 
 
 def test_cut_joins_its_data_by_id(hcluster):

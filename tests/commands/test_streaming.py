@@ -12,7 +12,7 @@ from hcluster_cli.pipeline import streaming
 from sample_data.generate import cure_paper
 from tests.algorithms.support import blobs
 
-STREAMING = ["cure --sample 300", "birch --micro-clusters 200"]
+STREAMING = ["cure --sample 300 --keep-outliers", "birch --micro-clusters 200"]
 
 
 @pytest.mark.parametrize("options", ["--seed 0", "--seed 1", "--seed 2 --partitions 3"])

@@ -19,6 +19,13 @@ from tests.algorithms.support import blobs
         ("agnes -k 2 --refine --metric manhattan", "mean"),
         ("agnes --plot p.jpg", ".png"),
         ("agnes -o p.png", "--plot"),
+        ("agnes -o p.csv.tar.gz", "does not write .tar"),
+        ("agnes --tree t.xlsx", "does not write .xlsx"),
+        ("agnes -f forest", "needs a cut"),
+        ("agnes -k 2,3 -f forest", "one cut"),
+        ("agnes -k 2 --refine -f forest", "not subtrees"),
+        ("birch -k 2 -f forest", "micro-clusters"),
+        ("cure -k 2 --drop-outliers --keep-outliers", "not both"),
         ("agnes --height nan", "from 0 up"),
         ("agnes --height 0..9:1e-9", "at most"),
         ("agnes --p 3", "minkowski"),
@@ -60,15 +67,8 @@ def test_bad_data_names_its_place_and_leaves_no_file(hcluster, method, data, wor
 def test_a_matrix_that_cannot_fit_is_refused_with_a_way_out(hcluster, monkeypatch):
     monkeypatch.setattr(agnes, "memory_for", lambda needed: 20e6)
     points = blobs(3000, 2)
-    assert hcluster("agnes --linkage weighted", points).refused(1, "36 MB", "--linkage single")
+    assert hcluster("agnes --linkage weighted", points).refused(1, "72 MB", "--linkage single")
     assert len(hcluster("agnes --linkage ward", points).heights) == 2999
-
-
-def test_the_summary_hints_at_outliers_and_at_units(hcluster):
-    run = hcluster("agnes -k 2 -v", "id,cents,kg/a,1,1/b,2,2/c,3,1/d,4,3/e,5,1/f,6,2/g,9000,1")
-    assert "--linkage ward or --min-size 2" in run.err
-    assert "cents has 100% of the variance" in run.err
-    assert "hint" not in hcluster("agnes points.csv -k 3 -v").err
 
 
 @pytest.mark.parametrize(

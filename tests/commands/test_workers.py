@@ -1,15 +1,19 @@
 """A real scheduler and worker processes, on loopback."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from distributed import Client
 
+from hcluster_cli.formats.source import open_source
 from hcluster_cli.pipeline import workers
 from tests.algorithms.support import blobs
 from tests.commands.processes import finish, start, wait_until
@@ -79,13 +83,44 @@ def test_no_workers(hcluster, monkeypatch):
         assert hcluster(f"birch iris.csv -k 3 --scheduler {address}").refused(1, "no workers")
 
 
-def test_workers_must_see_the_same_file():
-    class Elsewhere:
-        def run(self, function, paths):
-            return {"tcp://other": function(["points.csv"])}
+class Elsewhere:
+    """A client whose one worker finds another file under each path."""
 
-    with pytest.raises(workers.DataError, match=r"tcp://other has another file at iris\.csv"):
-        workers._check_workers(Elsewhere(), ["iris.csv"])
+    def __init__(self, path):
+        self.path = path
+
+    def run(self, function, paths):
+        return {"tcp://other": function([self.path])}
+
+
+def test_workers_must_see_the_same_file():
+    with open_source("iris.csv") as source:
+        for path, fault in (("points.csv", "has another file at"), ("absent", "cannot read")):
+            with pytest.raises(workers.DataError, match=rf"tcp://other {fault} .*iris\.csv"):
+                workers._check_workers(Elsewhere(path), [source])
+
+
+def test_a_worker_may_read_its_own_copy_until_that_changes():
+    copy = shutil.copy("iris.csv", "copy.csv")
+    with open_source("iris.csv") as source:
+        (shared,) = workers._check_workers(Elsewhere(copy), [source])
+    on_worker = replace(shared, path=copy)
+    with on_worker.open() as file:
+        assert file.read() == Path("iris.csv").read_bytes()
+    os.truncate(copy, 100)
+    with pytest.raises(workers.DataError, match="changed while"), on_worker.open() as file:
+        file.read()
+
+
+def test_an_input_that_changes_under_the_workers_is_an_error(large):
+    shutil.copy(large, "input.csv")
+    with cluster(1) as (address, client, _):
+        job = start(f"birch input.csv -k 4 --scale mad --scheduler {address} -o out.csv")
+        wait_until(lambda: is_busy(client))
+        Path(shutil.copy(large, "next.csv")).replace("input.csv")
+        code, _, err = finish(job)
+    assert (code, err.count("\n"), "changed while" in err) == (1, 1, True), err
+    assert not Path("out.csv").exists()
 
 
 def test_without_dask_the_error_gives_the_install_command(hcluster, monkeypatch):

@@ -50,4 +50,5 @@ def load_tree(tmp_path, data, encoding="utf-8"):
     path = tmp_path / "tree"
     path.write_bytes(data.encode() if isinstance(data, str) else data)
     with open_source(str(path)) as source:
-        return read_tree(source, encoding, Work())
+        stored = read_tree(source, encoding, Work())
+    return stored.tree, stored.ids, stored.tab_separated

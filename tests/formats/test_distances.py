@@ -95,6 +95,10 @@ NUMBERED = [
 ]
 
 
+def in_file_order(result):
+    return squareform(squareform(result.condensed)[np.ix_(result.position, result.position)])
+
+
 @pytest.mark.parametrize("text", NAMED + NUMBERED)
 def test_every_form_in_every_dialect(read, text):
     dialects = [text, text.replace(",", "\t"), text.replace(",", ";").replace("1.5", "1,5")]
@@ -146,7 +150,7 @@ def test_every_form_in_every_dialect(read, text):
 )
 def test_small_and_awkward_files(read, text, ids, condensed):
     result = read(text)
-    assert (result.ids.tolist(), result.condensed.tolist()) == (ids, condensed)
+    assert (result.ids.tolist(), in_file_order(result).tolist()) == (ids, condensed)
 
 
 def test_options_override(read):
@@ -175,7 +179,7 @@ def test_many_blocks_read_back_exactly(read, form, delimiter):
     result = read(gzip.compress(text.encode(), 0))
     assert isinstance(result, Distances)
     assert result.ids.tolist() == ids
-    assert np.array_equal(result.condensed, condensed)
+    assert np.array_equal(in_file_order(result), condensed)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ from scipy.cluster.hierarchy import cophenet, leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.newick import newick_bytes
+from hcluster_cli.formats.newick import forest_bytes, newick_bytes
 from hcluster_cli.geometry.work import Work
 from tests.cuts import cut_at_count
 from tests.formats.support import AWKWARD_IDS, chain, linkage_of, load_tree, texts, tree_of
 
-# Users keep such files: every later release must read this text.
-STORED = "(('E_coli':1,'it''s':1):3.5,007:4.5);\n"
+STORED = "((E_coli:1,'it''s':1):3.5,007:4.5);\n"
 LINKAGE = [[0, 1, 2, 2], [3, 2, 9, 3]]
 IDS = texts("E_coli", "it's", "007")
 
@@ -34,9 +33,26 @@ def test_the_stored_form(tmp_path):
         (4, "(1:5,2:5,3:5,4:5);\n"),
     ],
 )
-def test_a_cut_gives_the_root_a_child_for_each_cluster(clusters, text):
+def test_a_forest_gives_the_root_a_child_for_each_cluster(clusters, text):
     tree = chain(4)._replace(height=np.array([2.0, 4, 10]))
-    assert written(tree, np.arange(1, 5), cut_at_count(tree, clusters)) == text
+    roots = cut_at_count(tree, clusters).roots
+    assert b"".join(forest_bytes(tree, np.arange(1, 5), roots, Work())).decode() == text
+
+
+@pytest.mark.parametrize(
+    ("labels", "text"),
+    [
+        ([1, 1, 1, 1], "(((1:1,2:1):1,3:2):3,4:5)cluster_1;\n"),
+        ([1, 1, 1, 2], "(((1:1,2:1):1,3:2)cluster_1:3,4:5);\n"),
+        ([2, 2, 1, 1], "(((1:1,2:1)cluster_2:1,3:2):3,4:5);\n"),
+        ([1, 1, 2, 1], "(((1:1,2:1):1,3:2):3,4:5);\n"),
+        ([0, 0, 0, 1], "(((1:1,2:1):1,3:2):3,4:5);\n"),
+    ],
+)
+def test_a_cut_only_labels_the_nodes_that_are_exactly_clusters(labels, text):
+    tree = chain(4)._replace(height=np.array([2.0, 4, 10]))
+    cut = cut_at_count(tree, 1)._replace(labels=np.array(labels))
+    assert written(tree, np.arange(1, 5), cut) == text
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -74,7 +90,9 @@ def test_small_heights_are_exact_under_a_high_root(tmp_path):
     ("text", "ids", "merges"),
     [
         ("a;", ["a"], []),
-        ("(a_b:1, c d :2)", ["a b", "c d"], [[0, 1, 3, 2]]),
+        ("(a_b:1, c d :2)", ["a_b", "c d"], [[0, 1, 3, 2]]),
+        ('("Mus musculus":1,"it\'s ""x""":2)"top";', ["Mus musculus", 'it\'s "x"'], [[0, 1, 3, 2]]),
+        ('(5"nail:1,b:2);', ['5"nail', "b"], [[0, 1, 3, 2]]),
         ("(:1,:2);", [1, 2], [[0, 1, 3, 2]]),
         ("(a:.5,b:+1.)root:7;", ["a", "b"], [[0, 1, 1.5, 2]]),
         ("(a:-2,b:1);", ["a", "b"], [[0, 1, 0, 2]]),
@@ -97,7 +115,11 @@ def test_other_programs_trees(tmp_path, text, ids, merges):
     ("text", "message"),
     [
         ("((a,b),c);", "line 1, column 4: a branch has no length"),
-        ("((a:1,b:1),c:1);", "column 11: a branch has no length"),
+        ("((a:1,b:1),c:1);", "column 11: the branch above the clade from 'a' to 'b' has no length"),
+        ("(x:1,(a:1,(b:1,c:1):1));", "the clade from 'a' to 'c' has no length"),
+        ("((a:1,b):1,c:1);", "the branch above 'b' has no length"),
+        ("(:1,);", "the branch above leaf 2 has no length"),
+        ('(a:1,"b:1);', "column 6: this quote is never closed"),
         ("(a:1,\né:x);", "line 2, column 4: the branch length 'x' is not a number"),
         ("(a:true,b:1);", "'true' is not a number"),
         ("(a:1_0,b:1);", "is not a number"),

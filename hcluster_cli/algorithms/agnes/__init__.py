@@ -20,6 +20,7 @@ from hcluster_cli.algorithms.merging.slots import Log, new_slots, rank
 from hcluster_cli.algorithms.merging.spatial import SpatialClusters
 from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links, from_links
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.errors import DataError
 from hcluster_cli.geometry.compiled import import_compiler, worth_compiling
 from hcluster_cli.geometry.crowding import crowding
 from hcluster_cli.geometry.formulas import Lookup, Squares
@@ -83,7 +84,12 @@ def _choose(space: Space, linkage: str, overwrite: bool, work: Work) -> Algorith
     )
     if plan.may_use_tree(job):
         job = job._replace(crowding=crowding(space.points))
-    algorithm, reason = plan.choose(job, memory_for(2 * plan.triangle_bytes(job)))
+    algorithm, reason = plan.choose(job)
+    needed = plan.matrix_bytes(job, algorithm)
+    if algorithm is Algorithm.TRIANGLE and needed <= memory_for(needed):
+        import_compiler()  # It takes memory too, which the matrix cannot count on.
+    if needed > (available := memory_for(needed)):
+        raise plan.refusal(job, needed, available)
     work.explain(f"{linkage} linkage by {algorithm.value}: {reason}")
     return algorithm
 
@@ -96,6 +102,7 @@ def _has_moments(space: Space, linkage: str) -> bool:
 
 def _single(space: Space, algorithm: Algorithm, work: Work) -> Links:
     if algorithm is Algorithm.TREE:
+        import_compiler()
         from hcluster_cli.algorithms.agnes.boruvka import boruvka  # This imports Numba.
 
         links = boruvka(space.ordering, space.points, work)
@@ -132,12 +139,23 @@ def _clusters(
         return WideClusters(model, slots, work)
     gaps = _all_distances(space, linkage, algorithm, overwrite, work)
     if linkage.squared and not space.is_euclidean:
-        np.square(gaps, out=gaps)
+        _square(gaps)
     if algorithm is Algorithm.TRIANGLE:  # Only given distances bring Ward here, so sizes are 1.
         return TriangleClusters(gaps, linkage, slots, work)
     if linkage.squared and size.max() > 1:
         gaps = linkage.from_moments(gaps, slots.size[:, None], slots.size, 0.0)
     return SquareClusters(gaps, linkage, slots)
+
+
+def _square(distances: np.ndarray) -> None:
+    try:
+        with np.errstate(under="raise"):
+            np.square(distances, out=distances)
+    except FloatingPointError:
+        raise DataError(
+            "this linkage squares the distances, and the greatest is too many times the least for "
+            "a float to hold both. If it stands for an absent pair, give a smaller number."
+        ) from None
 
 
 def _all_distances(

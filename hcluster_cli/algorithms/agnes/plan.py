@@ -1,10 +1,15 @@
-"""Which algorithm does a job. All of them build the same tree, so this decides only the cost."""
+"""Which algorithm does a job.
+
+All of them build a right tree, but they round differently, and so may break a tie differently.
+The choice therefore depends on the data and the linkage alone, never on the machine.
+"""
 
 from __future__ import annotations
 
 from enum import Enum
 from typing import NamedTuple
 
+from hcluster_cli.errors import DataError
 from hcluster_cli.geometry.memory import too_large
 
 # Each limit is roughly where the algorithms that it parts take the same time, start-up included.
@@ -13,6 +18,8 @@ _MOST_SQUARE_ROWS = 4_500
 _FEWEST_ROWS_FOR_PRODUCTS = 800
 _FEWEST_ROWS_FOR_TREE = 14_000
 _WIDEST_POINTWISE = 4
+# Beyond this many rows a triangle takes over 4 GB, so a kd-tree is preferred even if it is slower.
+_MOST_TRIANGLE_ROWS = 32_000
 
 
 class Algorithm(Enum):
@@ -46,8 +53,11 @@ class Plan(NamedTuple):
     reason: str
 
 
-def triangle_bytes(job: Job) -> int:
-    return 4 * job.rows * (job.rows - 1) - job.held
+def matrix_bytes(job: Job, algorithm: Algorithm) -> int:
+    """Return the further memory that the algorithm's matrix takes, or 0 if it has none."""
+    if algorithm is Algorithm.SQUARE:
+        return 8 * job.rows**2
+    return 4 * job.rows * (job.rows - 1) - job.held if algorithm is Algorithm.TRIANGLE else 0
 
 
 def may_use_tree(job: Job) -> bool:
@@ -55,10 +65,10 @@ def may_use_tree(job: Job) -> bool:
     return job.is_norm and job.linkage != "weighted" and job.rows > _MOST_SQUARE_ROWS // 2
 
 
-def choose(job: Job, memory: float) -> Plan:
-    """Raises a DataError if nothing fits into `memory` bytes."""
+def choose(job: Job) -> Plan:
+    """Return the quickest algorithm for the job, and why it is."""
     is_light = job.rows**2 / 2 * job.width * job.term_cost <= _MOST_PLAIN_TERMS
-    is_small = is_light and job.rows <= _MOST_SQUARE_ROWS and 8 * job.rows**2 < memory
+    is_small = is_light and job.rows <= _MOST_SQUARE_ROWS
     small = "the job is done before compiled code would start"
     prunes = f"a search looks at only {job.crowding:.2%} of the points"
     # A tree pays for each column, where products hardly do.
@@ -86,23 +96,19 @@ def choose(job: Job, memory: float) -> Plan:
 
     if is_small:
         return Plan(Algorithm.SQUARE, small)
-    fits = triangle_bytes(job) <= memory
-    if may_use_tree(job) and job.crowding < 0.01 * (1 if fits else 10):
+    if may_use_tree(job) and job.crowding < (0.1 if job.rows > _MOST_TRIANGLE_ROWS else 0.01):
         return Plan(Algorithm.TREE, prunes)
     if may_use_tree(job) and job.width <= _WIDEST_POINTWISE:
         return Plan(Algorithm.TREE, "there are few columns")
-    if not fits:
-        raise too_large(triangle_bytes(job), memory, _name(job), _way_out(job, memory))
     return Plan(Algorithm.TRIANGLE, "this linkage, metric and width need every distance")
 
 
-def _name(job: Job) -> str:
-    return f"{job.linkage} linkage on {job.rows:,} distinct rows"
-
-
-def _way_out(job: Job, memory: float) -> str:
+def refusal(job: Job, needed: float, available: float) -> DataError:
+    """Make the error for a job whose matrix does not fit, with the ways that need none."""
     linkages = "single, or ward with the euclidean metric," if job.is_norm else "single"
-    return (
+    way_out = (
         f"--linkage {linkages} needs no matrix, nor do hcluster cure and birch; "
-        f"this job fits up to {int((memory / 4) ** 0.5):,} rows."
+        f"this job fits up to {int(job.rows * (available / needed) ** 0.5):,} rows."
     )
+    name = f"{job.linkage} linkage on {job.rows:,} distinct rows"
+    return too_large(needed, available, name, way_out)

@@ -13,6 +13,7 @@ from hcluster_cli.algorithms.agnes.spanning import edge_key, in_order, spanning_
 from hcluster_cli.algorithms.merging.slots import scrambled
 from hcluster_cli.dendrogram.build import NO_LINKS, Links, concatenate, from_links
 from hcluster_cli.dendrogram.order import layout
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.formulas import Squares
 from hcluster_cli.geometry.nearest import nearest_targets
 from hcluster_cli.geometry.products import sketch_of
@@ -106,7 +107,7 @@ class _Sifter:
 
     def _bounds(self, rows: slice, columns: slice) -> np.ndarray:
         if self._sketch:
-            return self._sketch.own_queries(rows) @ self._sketch.rows[columns].T
+            return matmul(self._sketch.own_queries(rows), self._sketch.rows[columns].T)
         points, formula = self._space.points, self._space.formula
         return distance_block(formula, points[rows], points[columns].T.copy(), 0, self._compiled)
 

@@ -18,6 +18,7 @@ from hcluster_cli.algorithms.agnes.moments import (
 from hcluster_cli.algorithms.agnes.shortlists import Shortlists, empty_shortlists
 from hcluster_cli.algorithms.merging.clusters import Clusters, larger
 from hcluster_cli.algorithms.merging.slots import Slots, begin_search, offer, offer_all, reordered
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.compiled import with_methods
 from hcluster_cli.geometry.islands import islands_of
 from hcluster_cli.geometry.products import ABSENT, Frame, placed, sketch_of, square_bound
@@ -153,7 +154,7 @@ class WideClusters(Clusters):
     def _bounds(self, owners: np.ndarray, others: slice) -> np.ndarray:
         """A gap is the square plus the spreads, or the square times a factor of the sizes."""
         sketch, (_, linkage, centres), size = self._sketch, self.steps.model, self.slots.size
-        bounds = sketch.own_queries(owners) @ sketch.rows[others].T
+        bounds = matmul(sketch.own_queries(owners), sketch.rows[others].T)
         if linkage.from_moments(0.0, 1.0, 1.0, centres.spread.max()):
             spread = (centres.spread * sketch.unit).astype(bounds.dtype)
             bounds += spread[others]

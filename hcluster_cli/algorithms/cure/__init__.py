@@ -18,7 +18,7 @@ from hcluster_cli.dendrogram.build import NO_LINKS, Links, concatenate, from_dis
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.geometry.compiled import worth_compiling
 from hcluster_cli.geometry.crowding import crowding
-from hcluster_cli.geometry.metrics import conditioned
+from hcluster_cli.geometry.precision import conditioned
 from hcluster_cli.geometry.sorting import Groups, SortedRows, group_rows, sort_rows
 from hcluster_cli.geometry.space import Space
 from hcluster_cli.geometry.work import Work

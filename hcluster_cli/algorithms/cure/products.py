@@ -9,6 +9,7 @@ import numpy as np
 from hcluster_cli.algorithms.cure.scattered import Scattered, held_count, rescatter, unite
 from hcluster_cli.algorithms.merging.clusters import Clusters, larger
 from hcluster_cli.algorithms.merging.slots import Slots, begin_search, offer, offer_all, reordered
+from hcluster_cli.geometry.blas import matmul
 from hcluster_cli.geometry.compiled import worth_compiling
 from hcluster_cli.geometry.products import sketch_of
 from hcluster_cli.geometry.sorting import Groups
@@ -36,7 +37,7 @@ class ProductClusters(Clusters):
         def search(start: int, stop: int) -> None:
             held = [self._held[slot] for slot in stale[start:stop]]
             rows, lengths = np.concatenate(held), [len(own) for own in held]
-            bounds = self._sketch.own_queries(rows) @ self._sketch.rows.T
+            bounds = matmul(self._sketch.own_queries(rows), self._sketch.rows.T)
             for own, end in zip(held, np.cumsum(lengths), strict=True):
                 bounds[end - len(own) : end, own] = np.inf
             near, others, squares, _ = self._sketch.nominate(
@@ -49,7 +50,7 @@ class ProductClusters(Clusters):
 
     def find_nearest(self, slots: Slots, slot: int) -> None:
         own, sketch = self._held[slot], self._sketch
-        bounds = (sketch.own_queries(own) @ sketch.rows.T).min(axis=0)
+        bounds = matmul(sketch.own_queries(own), sketch.rows.T).min(axis=0)
         bounds[own] = np.inf
         other = bounds.argmin()
         square, bounds[other] = self._square_to(own, other), np.inf

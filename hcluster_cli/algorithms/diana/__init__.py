@@ -27,7 +27,7 @@ _TASKS_A_THREAD = 16
 def diana(
     space: Space, split: str, work: Work, clusters: int | None = None, compiled: bool | None = None
 ) -> Dendrogram:
-    """With `clusters`, the tree is right only down to the split after the one that makes them."""
+    """Return DIANA's tree. With `clusters`, it is right only down to them and their diameters."""
     rows = sort_rows(space.points)
     if split == "splinter":  # Identical rows need not stay together, and each counts in the sums.
         rows = SortedRows(rows.order, np.ones(space.rows, bool))
@@ -69,14 +69,13 @@ def _split_widest(division: Division, whole: Run, splits: int, work: Work) -> No
         for run in new:
             if (pair := division.diameter(run))[0]:
                 heapq.heappush(heap, (-pair[0], run.start - run.stop, -run.start, run, pair))
-        if not heap:
-            return
+        if not heap or done == splits:
+            break
         *_, run, pair = heapq.heappop(heap)
-        if done == splits:
-            division.leave_whole(run, pair[0])
-        else:
-            new = work.call(division.split, run, pair)
-            work.progress("Clustering", done + 1, splits)
+        new = work.call(division.split, run, pair)
+        work.progress("Clustering", done + 1, splits)
+    for *_, run, pair in heap:
+        division.leave_whole(run, pair[0])
 
 
 def _split_all(division: Division, whole: Run, work: Work) -> None:

@@ -49,7 +49,7 @@ class Division:
             )
 
     def diameter(self, run: Run) -> Pair:
-        """On all threads. How it is shared out depends on the points alone."""
+        """Find the farthest pair on all threads. Of equals, take the one that one thread would."""
         rule, ordering, table = self.state[:3]
         scratch = scratch_for(run.stop - run.start, rule.width)
         if not self._compiled:
@@ -61,7 +61,8 @@ class Division:
             own = scratch._replace(values=np.empty(count))
             return _search_shortlist.compiled(ordering, own, count, best, part, parts)
 
-        return max(self._work.spans(search, parts, 1), key=lambda pair: pair[0]) if count else best
+        found = self._work.spans(search, parts, 1) if count else [best]
+        return max(found, key=lambda pair: (pair[0], -pair[1]))
 
     def split(self, run: Run, pair: Pair) -> tuple[Run, Run]:
         buffers = np.empty((3, run.stop - run.start))
@@ -104,7 +105,7 @@ def _split_fully(
         stop, pair = stops[waiting - 1], (0.0, start, start)
         if stop - start > 1:
             pair = farthest_pair(state.ordering, columns, start, stop, scratch, np.inf)
-        if stop - start == 2:
+        if pair[0] and stop - start == 2:
             state.height[start + 1], state.size[start + 1] = pair[0], 2
         if pair[0] and stop - start > 2:
             stops[waiting], waiting = _split(state, start, stop, pair, buffers), waiting + 1

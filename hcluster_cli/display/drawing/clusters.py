@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from hcluster_cli.display.drawing.sheet import INK, Box, Sheet, size_to_fit
 from hcluster_cli.display.palette import COLOURS, OUTLIER_COLOUR, colour_of, shade_of
 from hcluster_cli.display.summary import largest_clusters
+from hcluster_cli.geometry.blas import matmul
 
 MOST_NAMED = 25
 BAR_WIDTH = 0.24
@@ -35,7 +36,7 @@ def draw_cluster_bar(sheet: Sheet, bar: Box, labels: np.ndarray) -> None:
         if labels[start] > 0 and size >= 5.5:
             # Neighbours may share a colour, so a gap parts them.
             axes.axhline(start - 0.5, color="white", linewidth=0.8)
-            dark = colours[start, :3] @ (0.3, 0.59, 0.11) < 0.55
+            dark = matmul(colours[start, :3], (0.3, 0.59, 0.11)) < 0.55
             sheet.write(
                 bar.left + bar.width / 2,
                 bar.top + (start + length / 2) * pitch,

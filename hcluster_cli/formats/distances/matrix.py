@@ -20,10 +20,12 @@ from hcluster_cli.formats.distances.values import (
     differ,
     midpoint,
     negative_error,
+    positions_by_id,
     similarity_error,
 )
 from hcluster_cli.formats.table.cells import shown
 from hcluster_cli.formats.table.grid import Grid
+from hcluster_cli.geometry.formulas import row_offset
 from hcluster_cli.geometry.memory import require_memory
 from hcluster_cli.geometry.work import Work
 
@@ -44,26 +46,37 @@ def read_matrix(matrix: Matrix, work: Work) -> Distances | Pairs:
         raise DataError(f"{matrix.body.source.name} holds no distances.")
     _require_room(count)
     condensed = np.full(count * (count - 1) // 2, np.nan)
-    items = np.arange(count)
-    # The pair of items a < b is at offsets[a] + b.
-    offsets = items * (2 * count - items - 3) // 2 - 1
+    position = positions_by_id(shape.ids)
+    offsets = row_offset(position, count)
 
     for item, line in enumerate(_unwrapped(_lines(matrix, work)), shape.first_item):
         place = matrix.body.place(line.number)
         row = _full_row(line.values, item, shape, place)
-        condensed[offsets[item] + item + 1 : offsets[item] + count] = row[item + 1 :]
-        mirror = offsets[:item] + item
-        condensed[mirror] = _reconciled(row[:item], condensed[mirror], shape.ids, place)
+        own = position[item]
+        cells = np.where(position < own, offsets + own, offsets[item] + position)
+        condensed[cells[item + 1 :]] = row[item + 1 :]
+        earlier = condensed[cells[:item]]
+        if not np.array_equal(row[:item], earlier):
+            condensed[cells[:item]] = _reconciled(row[:item], earlier, shape.ids, place)
         work.progress("Reading", item + 1, count)
 
     tab_separated = matrix.body.delimiter == "\t"
     if not np.isnan(condensed.max(initial=0)):
-        return Distances(shape.ids, condensed, tab_separated)
+        return Distances(shape.ids, condensed, position, tab_separated)
+    return Pairs(shape.ids, *_given_pairs(condensed, position), tab_separated)
+
+
+def _given_pairs(
+    condensed: np.ndarray, position: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the lower item, the higher item and the distance of each pair that has one."""
     is_given = ~np.isnan(condensed)
-    require_memory(32 * int(is_given.sum()), "A matrix with absent pairs", _WAY_OUT)
-    given = np.flatnonzero(is_given)
-    first = np.searchsorted(offsets + items + 1, given, "right") - 1
-    return Pairs(shape.ids, first, given - offsets[first], condensed[given], tab_separated)
+    require_memory(48 * int(is_given.sum()), "A matrix with absent pairs", _WAY_OUT)
+    given, places = np.flatnonzero(is_given), np.arange(len(position))
+    offsets, item_at = row_offset(places, len(places)), np.argsort(position)
+    low = np.searchsorted(offsets + places + 1, given, "right") - 1
+    one, other = item_at[low], item_at[given - offsets[low]]
+    return np.minimum(one, other), np.maximum(one, other), condensed[given]
 
 
 def _require_room(count: int) -> None:
@@ -135,8 +148,6 @@ def _full_row(values: np.ndarray, item: int, shape: Shape, place: str) -> np.nda
 
 def _reconciled(here: np.ndarray, earlier: np.ndarray, ids: np.ndarray, place: str) -> np.ndarray:
     """An item's distances to those before it, from its own row and from theirs."""
-    if np.array_equal(here, earlier):
-        return here
     if (conflicts := differ(here, earlier)).any():
         other = int(conflicts.argmax())
         raise conflict_error(place, both(ids, len(here), other), here[other], earlier[other])

@@ -18,10 +18,12 @@ from hcluster_cli.formats.distances.values import (
     differ,
     midpoint,
     negative_error,
+    positions_by_id,
     similarity_error,
 )
 from hcluster_cli.formats.table.cells import is_number
 from hcluster_cli.formats.table.grid import Grid
+from hcluster_cli.geometry.formulas import row_offset
 from hcluster_cli.geometry.memory import require_memory
 from hcluster_cli.geometry.work import Work
 
@@ -47,8 +49,19 @@ def read_pairs(form: PairList, work: Work) -> Distances | Pairs:
     keys, distance = work.call(_each_pair_once, listed, form.body)
     count, tab_separated = len(listed.ids), form.body.delimiter == "\t"
     if len(keys) == count * (count - 1) // 2:
-        return Distances(listed.ids, distance, tab_separated)
+        position = positions_by_id(listed.ids)
+        return Distances(listed.ids, _rearranged(distance, position), position, tab_separated)
     return Pairs(listed.ids, keys // count, keys % count, distance, tab_separated)
+
+
+def _rearranged(condensed: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Return the condensed matrix with each item at its new position."""
+    count, moved = len(position), np.empty_like(condensed)
+    for item, own in enumerate(position):
+        later, start = position[item + 1 :], row_offset(item, count)
+        cells = row_offset(np.minimum(own, later), count) + np.maximum(own, later)
+        moved[cells] = condensed[start + item + 1 : start + count]
+    return moved
 
 
 def _read(form: PairList, work: Work) -> _Listed:

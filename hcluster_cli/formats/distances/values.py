@@ -16,12 +16,14 @@ NOISE = 1e-6
 class Distances(NamedTuple):
     ids: np.ndarray
     condensed: np.ndarray
-    """In the order of SciPy's pdist."""
+    """As SciPy's pdist has it, for the items sorted by id. So the file's order breaks no tie."""
+    position: np.ndarray
+    """For each of `ids`, its place in that sort."""
     tab_separated: bool
 
 
 class Pairs(NamedTuple):
-    """Some of the pairs, each once, sorted, with `first` below `second`."""
+    """Some of the pairs, each once, with `first` below `second`."""
 
     ids: np.ndarray
     first: np.ndarray
@@ -38,6 +40,13 @@ class Pairs(NamedTuple):
             f"No distance is given between {both(self.ids, item, other)}. Give every pair: only "
             "single linkage's assignments at a --height can do without some."
         )
+
+
+def positions_by_id(ids: np.ndarray) -> np.ndarray:
+    """Return each id's place when they are sorted. Equal ids keep their order."""
+    position = np.empty(len(ids), np.int64)
+    position[sorted(range(len(ids)), key=ids.tolist().__getitem__)] = np.arange(len(ids))
+    return position
 
 
 def both(ids: np.ndarray, item: int, other: int) -> str:

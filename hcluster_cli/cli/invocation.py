@@ -1,0 +1,18 @@
+"""What a running command shares with the thread that waits for signals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from hcluster_cli.display.terminal import Terminal
+from hcluster_cli.formats.temporary import TemporaryFiles
+
+
+@dataclass
+class Invocation:
+    arguments: Sequence[str]
+    """The command line, without the program's name."""
+    temporary: TemporaryFiles = field(default_factory=TemporaryFiles)
+    terminal: Terminal = field(default_factory=Terminal)
+    """Replaced once the options have said how much it is to show."""

@@ -1,0 +1,70 @@
+"""How many threads a job gets, and the memory that they need under a ulimit."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+
+from hcluster_cli.cli.process import STACK_BYTES
+from hcluster_cli.geometry.cgroups import cgroup_cores
+from hcluster_cli.geometry.memory import require_ulimit_room, too_large, ulimit_room
+from hcluster_cli.geometry.work import Work
+
+# OpenBLAS maps a buffer of this size for each thread that is in a matrix product at once.
+_BLAS_BUFFER_BYTES = 34 << 20
+_THREAD_BYTES = STACK_BYTES + _BLAS_BUFFER_BYTES
+# NumPy's libraries, and the buffer of the thread that leads the job.
+_START_BYTES = (95 << 20) + _BLAS_BUFFER_BYTES
+# Unless they are asked for, threads take no more than this share of the room under a ulimit.
+_DEFAULT_SHARE = 0.2
+
+
+def thread_count(asked: int | None) -> int:
+    """Return `asked`, or by default what the cores, CPU quotas and any ulimit allow."""
+    require_ulimit_room(_START_BYTES + _THREAD_BYTES, "Starting a job")
+    room = ulimit_room() - _START_BYTES
+    if asked is None:
+        return max(int(min(_usable_cores(), room * _DEFAULT_SHARE / _THREAD_BYTES)), 1)
+    if asked * _THREAD_BYTES > room:
+        way_out = "Give fewer threads, or raise the limit that ulimit -v or -d sets."
+        raise too_large(asked * _THREAD_BYTES, room, f"--threads {asked}", way_out)
+    return asked
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *cgroup_cores()])
+
+
+def reserve_for_threads(work: Work) -> None:
+    """Under a ulimit, map the threads' stacks and BLAS buffers before the data can take the room.
+
+    OpenBLAS ends the process if it gets no buffer, whereas NumPy raises a MemoryError.
+    """
+    if ulimit_room() == math.inf:
+        return
+    import numpy as np
+
+    from hcluster_cli.geometry.blas import matmul
+
+    square = np.ones((256, 256))
+    products = [0] * (work.threads + 1)
+    ended = threading.Event()
+
+    def multiply(thread: int) -> None:
+        # Each goes on until all have been at it for a while, so that all hold a buffer at once.
+        try:
+            while min(products) < 8 and not ended.is_set():
+                matmul(square, square)
+                products[thread] += 1
+        finally:
+            ended.set()
+
+    try:
+        others = [work.start(multiply, thread) for thread in range(work.threads)]
+        multiply(work.threads)
+    finally:
+        ended.set()
+    for other in others:
+        other.result()

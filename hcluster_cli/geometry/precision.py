@@ -1,0 +1,121 @@
+"""Keeping powers of differences within a float's range, and refusing tables where none can."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hcluster_cli.errors import RowError
+from hcluster_cli.geometry.sorting import sort_rows
+
+# Numbers within 2**±this can be raised to the metric's power and summed as they are.
+_SAFE_EXPONENT = 800
+TOP_EXPONENT = 940
+"""Others are scaled so that the greatest power is 2**this, which leaves room for the sums."""
+# Below 2**this, a power starts to lose its digits.
+_BOTTOM_EXPONENT = -1000
+_MANTISSA_BITS = 53
+_ROWS_COMPARED = 64
+
+FAR_VALUE_MEND = "If it stands for a missing value, empty the cell; else take logarithms."
+
+
+def range_exponent(points: np.ndarray, power: float = 2) -> int:
+    """The power of two to divide by, which is exact, so that no `power` overflows a float."""
+    return _exponent(*_bits_spanned(points), power)
+
+
+def exponent_for_differences(points: np.ndarray, power: float = 2) -> int:
+    """Return `range_exponent`, or raise a RowError if it would leave two distinct rows 0 apart.
+
+    Squares stay in range under any `power`, since searches and scores take them.
+    """
+    top, bottom = _bits_spanned(points)
+    exponent = _exponent(top, bottom, max(power, 2))
+    least = exponent + math.ceil(_BOTTOM_EXPONENT / power)
+    if bottom < least:
+        # Only cells below this size can differ by so little.
+        is_tiny = np.abs(points) < np.ldexp(1.0, least + _MANTISSA_BITS)
+        if _distinct_rows(np.where(is_tiny, 0.0, points)) < _distinct_rows(points):
+            raise far_value_error(points)
+    return exponent
+
+
+def powers_can_vanish(points: np.ndarray, power: float) -> bool:
+    """Say if the least difference in a column underflows under a `power` that the greatest fits."""
+    top, bottom = _bits_spanned(points)
+    exponent = _exponent(top, bottom, power)
+    if (bottom - exponent) * power >= _BOTTOM_EXPONENT:
+        return False
+    with np.errstate(over="ignore"):
+        steps = np.diff(np.sort(points, axis=0), axis=0)
+    least = np.min(steps, where=steps > 0, initial=math.inf)
+    return (math.log2(least) - exponent) * power < _BOTTOM_EXPONENT
+
+
+def collapsed_column(before: np.ndarray, after: np.ndarray) -> int | None:
+    """Return the column at fault if scaling has made most of the distinct rows identical.
+
+    That happens when one far value drags the centre so far that subtracting it rounds the rest.
+    """
+    step = len(before) // _ROWS_COMPARED + 1
+    samples = before[::step], after[::step]
+    were, are = (len({row.tobytes() for row in sample}) for sample in samples)
+    if were < max(2 * are, are + 2):
+        return None
+    changes = [np.count_nonzero(np.diff(np.sort(own, axis=0), axis=0), axis=0) for own in samples]
+    return int(np.argmax(changes[0] - changes[1]))
+
+
+def far_value_error(points: np.ndarray) -> RowError:
+    """Make the error that names the cell of greatest size."""
+    cell = int(np.nanargmax(np.abs(points)))
+    return RowError(
+        f"{{}} has the value {points.flat[cell]:.6g}, beside which a float cannot hold the "
+        f"distances between other rows. {FAR_VALUE_MEND}",
+        cell // points.shape[1],
+    )
+
+
+def _bits_spanned(points: np.ndarray) -> tuple[int, int]:
+    """Return the binary exponents between which every nonzero difference of two cells lies."""
+    largest, smallest = 0.0, math.inf
+    for part in np.array_split(points.reshape(-1), points.size // 65536 + 1):
+        sizes = np.abs(part)
+        largest = max(largest, np.fmax.reduce(sizes, initial=0.0))
+        smallest = min(smallest, np.min(sizes, where=sizes > 0, initial=math.inf))
+    return math.frexp(largest)[1] + 1, math.frexp(min(smallest, largest))[1] - _MANTISSA_BITS
+
+
+def _exponent(top: int, bottom: int, power: float) -> int:
+    if max(top, -bottom) * power < _SAFE_EXPONENT:
+        return 0
+    return top - int(TOP_EXPONENT / power)
+
+
+def _distinct_rows(points: np.ndarray) -> int:
+    return int(np.count_nonzero(sort_rows(points).differs))
+
+
+class Conditioned(NamedTuple):
+    """Points moved and scaled, exactly, so that their means and squares lose nothing."""
+
+    points: np.ndarray
+    offset: np.ndarray
+    exponent: int
+
+    def restored(self, points: np.ndarray) -> np.ndarray:
+        return np.ldexp(points, self.exponent) + self.offset
+
+
+def conditioned(points: np.ndarray) -> Conditioned:
+    # Numbers within a factor of two of each other subtract exactly.
+    columns = np.ascontiguousarray(points.T)
+    low, high = columns.min(axis=1), columns.max(axis=1)
+    offset = np.where((low > 0) & (high / 2 <= low), low, 0.0)
+    offset = np.where((high < 0) & (low / 2 >= high), high, offset)
+    moved = points - offset if offset.any() else points
+    exponent = exponent_for_differences(moved)
+    return Conditioned(np.ldexp(moved, -exponent) if exponent else moved, offset, exponent)

@@ -1,0 +1,138 @@
+"""Joining a stored tree to its data, and checking that the two belong together."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from hcluster_cli.dendrogram.agreement import FEWEST_PAIRS, are_nearer_than_chance, sibling_leaves
+from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.errors import DataError
+from hcluster_cli.formats.source import Source
+from hcluster_cli.formats.stored import StoredTree
+from hcluster_cli.formats.table.cells import shown
+from hcluster_cli.formats.table.table import list_names
+from hcluster_cli.geometry.space import Space, pair_distances
+from hcluster_cli.geometry.work import Work
+from hcluster_cli.pipeline.reading import table_rows
+from hcluster_cli.pipeline.request import Request
+from hcluster_cli.pipeline.result import Origin, Rows
+from hcluster_cli.prepare.dataset import Dataset, load
+
+_MERGES_COMPARED = 200
+
+
+def joined_data(
+    stored: StoredTree, sources: list[Source], request: Request, force: bool, work: Work
+) -> tuple[Dendrogram, Rows, Origin]:
+    """Return the tree with its leaves in the data's order, and the data's rows."""
+    options, tree, name = request.input, stored.tree, sources[0].name
+    needs_points = request.measures_clusters or request.output.has_picture
+    if not needs_points:  # Then text and empty cells are no fault.
+        options = replace(
+            options, missing="pairwise", scale="none", points=True, ids_only=not options.transpose
+        )
+    dataset = load(sources, options, work)
+    ids = dataset.ids if dataset.kept is None else dataset.ids[dataset.kept]
+    row_of_leaf = _rows_of_leaves(stored.ids, ids, name)
+    if extra := len(ids) - tree.leaves:
+        leafless = np.delete(ids, row_of_leaf)
+        dataset = dataset.only(np.sort(row_of_leaf))
+        row_of_leaf = np.argsort(np.argsort(row_of_leaf))
+    node = np.append(row_of_leaf, np.arange(tree.leaves, 2 * tree.leaves - 1))
+    tree = tree._replace(left=node[tree.left], right=node[tree.right])
+    if dataset.is_numbered and not force:
+        _refuse_other_rows(tree, dataset, name)
+    if extra:
+        _warn_of_leafless(leafless, stored.inner_labels, work)
+    rows, origin = table_rows(dataset, request)
+    origin = origin._replace(dropped=origin.dropped - extra)
+    if not needs_points:
+        return tree, Rows(rows.ids, rows.kept, typed=rows.typed), Origin(*origin[:3])
+    if request.measures_clusters and rows.space:
+        _warn_of_contradiction(tree, rows.space, work)
+    return tree, rows, origin
+
+
+def _rows_of_leaves(leaf_ids: np.ndarray, ids: np.ndarray, name: str) -> np.ndarray:
+    """Find each leaf's row by its exact id, or else with underscores standing for blanks."""
+    if ids.dtype.kind == leaf_ids.dtype.kind == "i" and np.array_equal(ids, leaf_ids):
+        return np.arange(len(ids))
+    leaf_texts, row_texts = (np.array(_texts(column), object) for column in (leaf_ids, ids))
+    row, rows, leaves = _matches(leaf_texts, row_texts)
+    if len(unmatched := np.flatnonzero(rows == 0)):
+        free = np.delete(np.arange(len(ids)), row[rows > 0])
+        found, rows[unmatched], leaves[unmatched] = _matches(
+            _with_blanks(leaf_texts[unmatched]), _with_blanks(row_texts[free])
+        )
+        is_found = rows[unmatched] > 0
+        row[unmatched[is_found]] = free[found[is_found]]
+    for is_faulty, fault in (
+        (rows == 0, f"has no row in {name}"),
+        (rows > 1, f"has several rows in {name}"),
+        (leaves > 1, "is in the tree more than once"),
+    ):
+        if is_faulty.any():
+            raise DataError(
+                f"the leaf {shown(leaf_texts[is_faulty.argmax()])} {fault}. Rows join leaves by "
+                "id: give the --id, --transpose and --missing that built the tree."
+            )
+    return row
+
+
+def _texts(ids: np.ndarray) -> list[str]:
+    return list(map(str, ids.tolist()))
+
+
+def _with_blanks(texts: np.ndarray) -> np.ndarray:
+    return np.array([text.replace("_", " ") for text in texts], object)
+
+
+def _matches(leaves: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each leaf, return a row with its text, and how many rows and leaves have that text."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(np.concatenate([leaves, rows]))
+    of_leaf, of_row = np.split(codes, [len(leaves)])
+    row = np.zeros(len(distinct), np.int64)
+    row[of_row] = np.arange(len(rows))
+    row_counts = np.bincount(of_row, minlength=len(distinct))
+    return row[of_leaf], row_counts[of_leaf], np.bincount(of_leaf)[of_leaf]
+
+
+def _refuse_other_rows(tree: Dendrogram, dataset: Dataset, name: str) -> None:
+    """Row numbers join any table to any tree, so the values have to vouch for the join."""
+    pairs = sibling_leaves(tree)
+    if pairs.shape[1] < FEWEST_PAIRS or are_nearer_than_chance(dataset.loose_values(pairs.ravel())):
+        return
+    raise DataError(
+        f"{name} has no ids, and by row number it does not fit the tree: the closest leaves are "
+        "no nearer in it than any two rows. Give the rows that built the tree, in their order; "
+        "if these are other columns of those rows, give --force."
+    )
+
+
+def _warn_of_leafless(ids: np.ndarray, inner_labels: list[str], work: Work) -> None:
+    work.warn(f"{len(ids):,} of the data's rows have no leaf in the tree, and get no cluster.")
+    labels = {label.replace("_", " ") for label in inner_labels}
+    inner = [text for text in _texts(ids) if text.replace("_", " ") in labels] if labels else []
+    if inner:
+        work.warn(
+            f"the tree has {list_names(inner)} as the label of an inner node, and only leaves are "
+            "clustered. Give each such sample a leaf of its own, on a branch of length 0."
+        )
+
+
+def _warn_of_contradiction(tree: Dendrogram, space: Space, work: Work) -> None:
+    """Under every method, two single rows merge at their distance."""
+    merges = np.flatnonzero(np.maximum(tree.left, tree.right) < tree.leaves)
+    merges = merges[:: len(merges) // _MERGES_COMPARED + 1]
+    ends = space.points, tree.left[merges], space.points, tree.right[merges]
+    found, stored = space.in_units(pair_distances(space.formula, *ends)), tree.height[merges]
+    noise = 1e-6 * tree.height.max(initial=0.0)
+    if len(wrong := np.flatnonzero(np.abs(found - stored) > 1e-3 * stored + noise)):
+        work.warn(
+            f"two rows that merge at {stored[wrong[0]]:.4g} are {found[wrong[0]]:.4g} apart in the "
+            "data. Repeat the --scale, --metric and --columns that built the tree."
+        )
