@@ -26,6 +26,8 @@ def tune_process() -> None:
     """Set up threads, imports and the allocator for a single job."""
     # Jobs share their own pool of threads out, and BLAS's would fight it for the cores.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    # This reaches only Dask's local processes, which would complain of a job that a signal ends.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")
     threading.stack_size(STACK_BYTES)
     # Numba imports SciPy if it finds it, for functions that no kernel calls.
     sys.modules["scipy"] = None  # type: ignore[assignment]

@@ -18,6 +18,8 @@ _THREAD_BYTES = STACK_BYTES + _BLAS_BUFFER_BYTES
 _START_BYTES = (95 << 20) + _BLAS_BUFFER_BYTES
 # Unless they are asked for, threads take no more than this share of the room under a ulimit.
 _DEFAULT_SHARE = 0.2
+# Beyond this many threads, getting all into a product at once takes longer than a small job.
+_MOST_RESERVED = 16
 
 
 def thread_count(asked: int | None) -> int:
@@ -49,22 +51,22 @@ def reserve_for_threads(work: Work) -> None:
     from hcluster_cli.geometry.blas import matmul
 
     square = np.ones((256, 256))
-    products = [0] * (work.threads + 1)
-    ended = threading.Event()
+    helpers = min(work.threads, _MOST_RESERVED)
+    products = [0] * (helpers + 1)
+    begun, ended = threading.Event(), threading.Event()
 
     def multiply(thread: int) -> None:
         # Each goes on until all have been at it for a while, so that all hold a buffer at once.
-        try:
-            while min(products) < 8 and not ended.is_set():
-                matmul(square, square)
-                products[thread] += 1
-        finally:
-            ended.set()
+        begun.wait()
+        while min(products) < 8 and not ended.is_set():
+            matmul(square, square)
+            products[thread] += 1
 
     try:
-        others = [work.start(multiply, thread) for thread in range(work.threads)]
-        multiply(work.threads)
+        for thread in range(helpers):
+            work.start(multiply, thread).add_done_callback(lambda _: ended.set())
+        begun.set()
+        multiply(helpers)
     finally:
         ended.set()
-    for other in others:
-        other.result()
+        begun.set()

@@ -23,17 +23,17 @@ def zstd() -> Any:
     return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
-def compressed(chunks: Iterable[bytes], path: str) -> Iterator[bytes]:
-    """Yield the bytes of the file `path` with this content."""
+def compressed(chunks: Iterable[bytes], path: str) -> Iterable[bytes]:
+    """Return the bytes of the file `path` with this content, made as they are asked for."""
     suffix = suffixes_of(path)[1]
-    if not suffix:
-        yield from chunks
-    elif suffix == ".zip":
-        yield from _zipped(chunks, Path(path).stem)
-    else:
-        compressor = _compressor(suffix)
-        yield from map(compressor.compress, chunks)
-        yield compressor.flush()
+    if suffix == ".zip":
+        return _zipped(chunks, Path(path).stem)
+    return _through(_compressor(suffix), chunks) if suffix else chunks
+
+
+def _through(compressor: Any, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    yield from map(compressor.compress, chunks)
+    yield compressor.flush()
 
 
 def _compressor(suffix: str) -> Any:

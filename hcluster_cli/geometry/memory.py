@@ -61,6 +61,7 @@ def require_ulimit_room(needed: float, job: str) -> None:
 
 def too_large(needed: float, available: float, job: str, way_out: str) -> DataError:
     """Make the error that refuses a job for want of memory."""
+    needed = max(needed, 1e6)
     return DataError(
         f"{job} needs {_size(needed)} of memory, and {_size(available)} is available. {way_out}"
     )

@@ -52,17 +52,19 @@ def _on_sizes(result: Result, request: Request) -> Iterator[Advice]:
     cuts = [sizes[1:][sizes[1:] > 0] for sizes in (own.sizes for own in result.assignments)]
     rows = result.origin.rows - result.origin.dropped
     lopsided = next((sizes for sizes in cuts if _is_lopsided(sizes, rows)), None)
-    has_outliers = next((sizes for sizes in cuts if _has_outliers(sizes)), None)
+    with_outliers = next((sizes for sizes in cuts if _has_outliers(sizes)), None)
 
-    if isinstance(method, Cure) and has_outliers is not None and _leaves_outliers_open(request):
+    if isinstance(method, Cure) and with_outliers is not None and _leaves_outliers_open(request):
         can_drop = len(cutting.counts) == 1 and not request.output.needs_tree
         options = ("--drop-outliers",) if can_drop else ("--min-size", str(_FEW_ROWS))
-        yield Advice(f"outliers have taken a cluster: {_sizes(has_outliers)}", options, True)
+        yield Advice(f"outliers have taken a cluster: {_sizes(with_outliers)}", options, True)
     elif lopsided is None:
         return
     elif isinstance(method, Agnes) and "linkage" not in request.named and not request.distances:
         has_means = request.input.metric == "euclidean" and request.input.missing != "pairwise"
-        trouble = f"single linkage, the default, has only cut off outliers: {_sizes(lopsided)}"
+        trouble = (
+            f"single linkage, the default, has spent a cluster on outliers: {_sizes(lopsided)}"
+        )
         yield Advice(trouble, ("--linkage", "ward" if has_means else "complete"), True)
     elif cutting.min_size == 1:
         size = max(lopsided.min() + 1, int(rows * SMALL_SHARE))

@@ -1,3 +1,5 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage as scipy_linkage
@@ -39,6 +41,26 @@ EVERY_WAY = [(name, way) for name, ways in ALGORITHMS.items() for way in ways]
 @pytest.fixture(autouse=True)
 def late_hand_over(monkeypatch):
     monkeypatch.setattr(module, "CLUSTERS_FOR_ONE_PASS", 12)
+
+
+@pytest.fixture
+def merges_by(monkeypatch):
+    """Says "rounds" or "heap" for each batch of merges made."""
+    ways = []
+
+    def watch(name, way):
+        method = getattr(drivers.Merger, name)
+
+        def watched(merger, *arguments):
+            before, result = merger.live, method(merger, *arguments)
+            ways.extend([way] * (merger.live < before))
+            return result
+
+        monkeypatch.setattr(drivers.Merger, name, watched)
+
+    watch("_merge_mutual", "rounds")
+    watch("_merge_by_heap", "heap")
+    return ways
 
 
 def cluster(points, linkage, algorithm=None, metric="euclidean", work=WORK):
@@ -108,13 +130,15 @@ def test_ties_are_broken_validly_and_always_alike(linkage, name):
     ("linkage", "algorithm"),
     [("ward", Algorithm.TREE), ("ward", Algorithm.PRODUCTS), ("average", Algorithm.TRIANGLE)],
 )
-def test_rounds_and_the_heap_can_take_turns(linkage, algorithm, monkeypatch):
+def test_rounds_and_the_heap_can_take_turns(linkage, algorithm, monkeypatch, merges_by):
     monkeypatch.setattr(drivers, "_SEARCHES_A_MERGE", 0)
     for kind in (SpatialClusters, module.WideClusters):
         monkeypatch.setattr(kind, "patience", 0)
     points = blobs(500, 2)
     found = as_matrix(cluster(points, linkage, algorithm))
     np.testing.assert_allclose(found, scipy_linkage(points, linkage), rtol=1e-10)
+    turns = [way for way, _ in groupby(merges_by)]
+    assert turns[:3] == ["rounds", "heap", "rounds"]
 
 
 @pytest.mark.parametrize(("linkage", "algorithm"), EVERY_WAY)
@@ -156,13 +180,16 @@ def test_absent_pairs_stay_unlinked():
 
 @pytest.mark.parametrize(("linkage", "metric"), [("ward", "euclidean"), ("average", "sqeuclidean")])
 @pytest.mark.parametrize(("centres", "by_heap"), [(3, False), (30, False), (30, True)])
-def test_islands_and_shortlists_change_no_merge(linkage, metric, centres, by_heap, monkeypatch):
+def test_islands_and_shortlists_change_no_merge(
+    linkage, metric, centres, by_heap, monkeypatch, merges_by
+):
     if by_heap:
         monkeypatch.setattr(module.WideClusters, "patience", -(10**9))
     points = blobs(4200, 24, centres=centres)
     assert len(islands_of(points, WORK).moat) > 2
     found = as_matrix(cluster(points, linkage, Algorithm.PRODUCTS, metric))
     np.testing.assert_allclose(found, scipy_linkage(points, linkage, metric), rtol=1e-9)
+    assert ("heap" in merges_by) == by_heap
 
 
 @pytest.mark.parametrize("linkage", ["single", "ward"])

@@ -47,6 +47,14 @@ def test_pruning_finds_the_farthest_pair_on_a_circle(monkeypatch):
     assert_equals_naive(tree, pdist(points), "farthest-pair")
 
 
+def test_how_a_search_is_shared_out_breaks_no_tie(monkeypatch):
+    space = measure(np.random.default_rng(0).integers(0, 2, (1200, 16)) * 1.0, "hamming")
+    alone = diana(space, "farthest-pair", Work(1), compiled=True)
+    monkeypatch.setattr(division, "_TERMS_A_TASK", 3_000_000)
+    shared = diana(space, "farthest-pair", Work(3), compiled=True)
+    assert np.array_equal(np.column_stack(alone), np.column_stack(shared))
+
+
 def test_a_far_outlier_does_not_blur_the_inherited_sums():
     points = np.vstack([blobs(80, 2), [[1e17, 0]]])
     assert_equals_naive(

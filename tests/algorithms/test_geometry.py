@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from hcluster_cli.geometry.islands import islands_of
-from hcluster_cli.geometry.metrics import measure
+from hcluster_cli.geometry.metrics import Level, measure
 from hcluster_cli.geometry.sorting import sort_by
 from hcluster_cli.geometry.space import distance_block
 from tests.algorithms.support import WORK, blobs
@@ -26,6 +26,30 @@ def test_compiled_distances_equal_numpys(metric, has_gaps):
             for compiled in (False, True)
         ]
         np.testing.assert_allclose(*blocks, rtol=1e-14)
+
+
+@pytest.mark.parametrize("has_gaps", [False, True])
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_high_power_and_logical_columns_plain_and_compiled(has_gaps, compiled):
+    rng = np.random.default_rng(2)
+    points = np.column_stack([10.0 ** rng.uniform(-9, 3, (40, 2)), rng.integers(0, 2, (40, 2))])
+    points[:, 1:][rng.random((40, 3)) < 0.2 * has_gaps] = np.nan
+    apart = np.ma.masked_invalid(np.abs(points[:, None] - points))
+
+    def found(space):
+        return space.in_units(
+            distance_block(space.formula, space.points, space.columns(), 0, compiled)
+        )
+
+    greatest = np.maximum(apart.max(axis=2), 1e-300)
+    powers = ((apart / greatest[..., None]) ** 200).mean(axis=2) * 4
+    expected = greatest * powers ** (1 / 200)
+    np.testing.assert_allclose(found(measure(points, "minkowski", 200)), expected, rtol=1e-14)
+
+    levels = np.array([Level.INTERVAL] * 2 + [Level.LOGICAL] * 2)
+    apart[(points[:, None] + points == 0) & (levels == Level.LOGICAL)] = np.ma.masked
+    expected = (apart / (np.nanmax(points, axis=0) - np.nanmin(points, axis=0))).mean(axis=2)
+    np.testing.assert_allclose(found(measure(points, "gower", levels=levels)), expected, atol=1e-15)
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])

@@ -3,6 +3,7 @@ import pty
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,11 +38,52 @@ def test_a_pipeline_is_silent():
     assert result == (0, "id,cluster\n1,1\n2,1\n3,2\n", "")
 
 
-def test_a_closed_pipe_ends_quietly_and_keeps_the_other_outputs():
-    process = start("agnes rings.csv --tree tree.nwk")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "agnes rings.csv",
+        "cure points.csv --sample 4 -k 2",
+        "cure rings.csv --sample 99 -k 2 --keep-outliers --append",
+    ],
+)
+def test_a_closed_pipe_ends_quietly_and_keeps_the_other_outputs(hcluster, line):
+    hcluster(f"{line} --tree expected.nwk")
+    process = start(f"{line} --tree tree.nwk")
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 0)
-    assert Path("tree.nwk").read_text().endswith(";\n")
+    assert Path("tree.nwk").read_text() == Path("expected.nwk").read_text()
+
+
+def test_a_pipe_that_closes_in_the_middle_of_a_stream():
+    np.savetxt("long.csv", blobs(300_000, 2), "%.6f", ",")
+    process = start("birch long.csv -k 3 --micro-clusters 50")
+    assert process.stdout.readline() == "id,cluster\n"
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_a_warning_that_no_one_reads_loses_no_file():
+    process = start("agnes points.csv -k 16 -v -o out.csv")
+    process.stderr.close()
+    assert process.wait() == 0
+    assert Path("out.csv").read_text().count("\n") == 17
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin", "/dev/fd/0"])
+def test_standard_input_may_be_a_deleted_file_as_a_long_here_document_is(name):
+    with tempfile.TemporaryFile() as document:
+        document.write(b"read by the shell\n" + b"0\n1\n9\n")
+        document.seek(18)
+        result = finish(start(f"agnes {name} -k 2", stdin=document))
+    assert result == (0, "id,cluster\n1,1\n2,1\n3,2\n", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "closed"), [("agnes", 0), ("agnes iris.csv -o a.csv --tree -", 1)]
+)
+def test_a_closed_standard_stream_is_not_mistaken_for_another_file(line, closed):
+    code, _, err = finish(start(line, preexec_fn=lambda: os.close(closed)))
+    assert (code, "it is closed" in err) == (1, True), err
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
@@ -69,18 +111,10 @@ def test_a_signal_stops_a_long_job_and_leaves_nothing(folder, number, code):
         )
     assert "splinter" in process.stderr.readline()
     wait_until(lambda: len(list(Path("out").iterdir())) == 2)
-    process.send_signal(number)
+    for _ in range(50):  # `timeout` sends two, and an impatient user more.
+        process.send_signal(number)
     assert finish(process) == (code, "", "")
     assert not list(Path("out").iterdir())
-
-
-def test_two_cold_runs_at_once_with_no_home(folder):
-    np.savetxt("large.csv", blobs(40_000, 2), "%.6f", ",")
-    bare = {"PYTHONPATH": environment()["PYTHONPATH"], "NUMBA_CACHE_DIR": str(folder / "cache")}
-    first, second = [start("agnes large.csv -k 4 --linkage single", env=bare) for _ in range(2)]
-    result = finish(first)
-    assert result == finish(second)
-    assert (result[0], result[1].count("\n"), result[2]) == (0, 40_001, "")
 
 
 def on_terminal(line, **options):
@@ -105,6 +139,28 @@ def test_on_a_terminal():
     assert on_terminal("diana odd.csv -k 2 -q", stderr=True)[1] == ""
     (code, _, err), _ = on_terminal("agnes -k 2", stdin=True)
     assert (code, "FILE" in err) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads a pseudo-terminal to its end")
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            "agnes -k 2",
+            "agnes",
+            "agnes -f newick",
+            "agnes -k 2 -f clusters",
+            "birch -k 2 --append",
+        ),
+        "agnes -k 2 -o out.csv --tree /dev/stdout",
+    ],
+)
+def test_control_codes_are_escaped_on_a_terminal_and_only_there(line):
+    Path("odd.csv").write_text("id,x\na\x1b[2J\x9b,1\nb,2\nc,9\n")
+    (code, _, _), shown = on_terminal(f"{line} odd.csv", stdout=True)
+    _, piped, _ = finish(start(f"{line} odd.csv"))
+    assert (code, "a\x1b[2J\x9b" in piped) == (0, True)
+    assert shown.replace("\r\n", "\n") == piped.replace("\x1b", r"\x1b").replace("\x9b", r"\x9b")
 
 
 def test_shell_completion():

@@ -1,4 +1,4 @@
-"""The manual's examples work, and the man pages are current."""
+"""The manual's examples work without a warning, and the man pages are current."""
 
 import re
 import subprocess
@@ -20,7 +20,7 @@ def shell(line):
     path = f"{Path(sys.executable).parent}:/usr/bin:/bin"
     done = subprocess.run(line, shell=True, env=environment(PATH=path), capture_output=True)
     assert done.returncode == 0, (line, done.stderr)
-    assert b"error" not in done.stderr, line
+    assert done.stderr == b"", line
     return done.stdout.decode()
 
 
@@ -37,7 +37,8 @@ def test_the_examples(page, hcluster):
             Path("example").write_text(text)
             shell({"sh": "sh -e", "make": "make -f", "python": "python"}[kind] + " example")
     for line in re.findall(r"\| `hcluster (\w+ \w+\.[ct]sv.*)` \|", page.read_text()):
-        assert hcluster(line).code == 0, line
+        run = hcluster(line)
+        assert (run.code, run.err) == (0, ""), line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -59,4 +60,5 @@ def test_the_examples_in_the_help(hcluster):
     lines = [line for command in group.commands.values() for line in command.epilog.splitlines()]
     for line in lines:
         if line.startswith("  hcluster") and "*" not in line:
-            assert hcluster(line.removeprefix("  hcluster")).code == 0, line
+            run = hcluster(line.removeprefix("  hcluster"))
+            assert (run.code, run.err) == (0, ""), line

@@ -1,14 +1,19 @@
+import bz2
 import gzip
+import io
+import lzma
 import os
 import stat
 import subprocess
 import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from hcluster_cli.errors import DataError, UsageError
+from hcluster_cli.formats.compression import zstd
 from hcluster_cli.formats.target import Targets
 
 
@@ -53,6 +58,25 @@ def test_gzip_holds_no_time_and_the_suffix_is_under_it(tmp_path):
     assert target.suffix == ".nwk"
     assert gzip.decompress(path.read_bytes()) == b"ab"
     assert path.read_bytes()[4:8] == bytes(4)
+
+
+def unzipped(data):
+    return zipfile.ZipFile(io.BytesIO(data)).read("x.csv")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "unpack"),
+    [
+        ("xz", lzma.decompress),
+        ("bz2", bz2.decompress),
+        ("zst", zstd().decompress),
+        ("zip", unzipped),
+    ],
+)
+def test_every_compression_that_is_read_is_written(tmp_path, suffix, unpack):
+    path, data = tmp_path / f"x.csv.{suffix}", b"1,2\n" * 100_000
+    write(path, data)
+    assert unpack(path.read_bytes()) == data
 
 
 def test_a_symlink_stays_and_its_file_keeps_its_mode(tmp_path):

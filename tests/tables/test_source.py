@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import os
+import struct
 import tarfile
 import threading
 import zipfile
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from hcluster_cli.errors import DataError
+from hcluster_cli.formats.compression import zstd
 from hcluster_cli.formats.source import open_source
 from hcluster_cli.formats.table.pieces import read_chunks
 
@@ -34,7 +36,16 @@ def tarred(data):
     return buffer.getvalue()
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped, tarred])
+def as_by_pzstd(data):
+    """pzstd writes several frames, and before each a skippable one that holds its size."""
+    frames = [zstd().compress(part) for part in (data[:5], data[5:])]
+    return b"".join(struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame for frame in frames)
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [gzip.compress, bz2.compress, lzma.compress, zstd().compress, as_by_pzstd, zipped, tarred],
+)
 def test_compression_is_known_by_content(read, pack):
     assert read(pack(TEXT)).points.tolist() == [[1, 2], [3, 4]]
 
@@ -43,6 +54,7 @@ def test_compression_is_known_by_content(read, pack):
     ("data", "message"),
     [
         (gzip.compress(TEXT * 1000)[:-9], "cut short"),
+        (zstd().compress(TEXT * 1000)[:-3], "cut short"),
         (zipped(TEXT, ["[Content_Types].xml", "xl/workbook.xml"]), "workbook"),
         (zipped(TEXT, ["a.csv", "b.csv"]), "2 files"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel workbook"),
