@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.geometry.precision import conditioned
+from hcluster_cli.geometry.precision import conditioned, exponent_for_differences
 from hcluster_cli.geometry.sorting import sums_by_label
 
 # Summaries are folded together once this many times the budget are waiting.
@@ -43,7 +43,9 @@ def combine(blocks: Iterable[Summaries], most: int) -> Summaries:
 
 
 def _joined(parts: list[Summaries]) -> Summaries:
-    return Summaries(*map(np.concatenate, zip(*parts, strict=True)))
+    joined = Summaries(*map(np.concatenate, zip(*parts, strict=True)))
+    exponent_for_differences(joined.mean)  # One block's far value must not fold the others to one.
+    return joined
 
 
 def _folded(parts: Summaries, most: int) -> Summaries:

@@ -7,6 +7,7 @@ find a deleted file, such as a here-document; macOS shares the position with the
 from __future__ import annotations
 
 import errno
+import os
 import sys
 from pathlib import Path
 
@@ -17,9 +18,13 @@ _FOLDERS = (Path("/dev/fd"), Path("/proc/self/fd"))
 
 def inherited_descriptor(path: str, dash: int) -> int | None:
     """Return the descriptor that `path` names, if it names one. The path `-` stands for `dash`."""
-    if Path(path).parent in _FOLDERS and Path(path).name.isdecimal():
-        return int(Path(path).name)
-    descriptor = dash if path == "-" else _NAMES.get(path)
-    if descriptor is not None and (sys.stdin, sys.stdout, sys.stderr)[descriptor] is None:
-        raise OSError(errno.EBADF, "it is closed")  # Its number may be one of our own files' now.
+    number = Path(path).name
+    if Path(path).parent in _FOLDERS and number.isdecimal() and len(number) < 10:
+        descriptor: int | None = int(number)
+        is_open = os.get_inheritable(int(number))  # The files that Python opens are not.
+    else:
+        descriptor = dash if path == "-" else _NAMES.get(path)
+        is_open = descriptor is None or (sys.stdin, sys.stdout, sys.stderr)[descriptor] is not None
+    if not is_open:  # Its number may be one of our own files' by now.
+        raise OSError(errno.EBADF, "it is closed")
     return descriptor

@@ -153,7 +153,7 @@ class Targets:
         path = "-" if path is None else path
         if not path:
             raise UsageError("The name of an output file is empty.")
-        with _reporting(path):
+        with _reporting("standard output" if path == "-" else path):
             target = _target_for(path, self._temporary)
         self._claim(target)
         self._cleanup.callback(target.discard)

@@ -107,6 +107,8 @@ def _in_range(
 
 def _scaled(points: np.ndarray, formula: formulas.Formula, degree: int, exponent: int) -> Space:
     """`degree` is the power of a common factor of the points by which the distance grows."""
+    if degree == 2 and exponent * degree + TOP_EXPONENT < -1000:
+        raise DataError("the squared distances are too small for a float. Use --scale minmax.")
     return Space(
         np.ldexp(points, -exponent) if exponent else points, formula, 1.0, exponent * degree
     )
@@ -190,7 +192,7 @@ def _unit_ranges(points: np.ndarray) -> np.ndarray:
     halves = points / 2  # So that no range overflows.
     low, high = np.fmin.reduce(halves), np.fmax.reduce(halves)
     scaled = (halves - low) / np.where(high > low, high - low, 1)
-    if (column := collapsed_column(points, scaled)) is not None:
+    if (column := collapsed_column(points, scaled, low)) is not None:
         raise far_value_error(points[:, column : column + 1])
     return scaled
 

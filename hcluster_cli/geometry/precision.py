@@ -18,6 +18,11 @@ TOP_EXPONENT = 940
 _BOTTOM_EXPONENT = -1000
 _MANTISSA_BITS = 53
 _ROWS_COMPARED = 64
+FAR_EXPONENT = 40
+"""Only a value above 2**this is blamed for lost differences.
+
+Beside smaller ones, what is lost is as good as 0, as it is between probabilities of 1e-300.
+"""
 
 FAR_VALUE_MEND = "If it stands for a missing value, empty the cell; else take logarithms."
 
@@ -28,14 +33,14 @@ def range_exponent(points: np.ndarray, power: float = 2) -> int:
 
 
 def exponent_for_differences(points: np.ndarray, power: float = 2) -> int:
-    """Return `range_exponent`, or raise a RowError if it would leave two distinct rows 0 apart.
+    """Return `range_exponent`, or raise a RowError if a far value would leave two rows 0 apart.
 
     Squares stay in range under any `power`, since searches and scores take them.
     """
     top, bottom = _bits_spanned(points)
     exponent = _exponent(top, bottom, max(power, 2))
     least = exponent + math.ceil(_BOTTOM_EXPONENT / power)
-    if bottom < least:
+    if bottom < least and top > FAR_EXPONENT:
         # Only cells below this size can differ by so little.
         is_tiny = np.abs(points) < np.ldexp(1.0, least + _MANTISSA_BITS)
         if _distinct_rows(np.where(is_tiny, 0.0, points)) < _distinct_rows(points):
@@ -55,18 +60,17 @@ def powers_can_vanish(points: np.ndarray, power: float) -> bool:
     return (math.log2(least) - exponent) * power < _BOTTOM_EXPONENT
 
 
-def collapsed_column(before: np.ndarray, after: np.ndarray) -> int | None:
-    """Return the column at fault if scaling has made most of the distinct rows identical.
+def collapsed_column(before: np.ndarray, after: np.ndarray, centre: np.ndarray) -> int | None:
+    """Return a column in which scaling has made most of the distinct values equal, if there is one.
 
     That happens when one far value drags the centre so far that subtracting it rounds the rest.
     """
     step = len(before) // _ROWS_COMPARED + 1
-    samples = before[::step], after[::step]
-    were, are = (len({row.tobytes() for row in sample}) for sample in samples)
-    if were < max(2 * are, are + 2):
-        return None
-    changes = [np.count_nonzero(np.diff(np.sort(own, axis=0), axis=0), axis=0) for own in samples]
-    return int(np.argmax(changes[0] - changes[1]))
+    for column in np.flatnonzero(np.abs(centre) > 2.0**FAR_EXPONENT):
+        were, are = (len(np.unique(values[::step, column])) for values in (before, after))
+        if were >= max(2 * are, are + 2):
+            return int(column)
+    return None
 
 
 def far_value_error(points: np.ndarray) -> RowError:
@@ -117,5 +121,5 @@ def conditioned(points: np.ndarray) -> Conditioned:
     offset = np.where((low > 0) & (high / 2 <= low), low, 0.0)
     offset = np.where((high < 0) & (low / 2 >= high), high, offset)
     moved = points - offset if offset.any() else points
-    exponent = exponent_for_differences(moved)
+    exponent = range_exponent(moved)
     return Conditioned(np.ldexp(moved, -exponent) if exponent else moved, offset, exponent)

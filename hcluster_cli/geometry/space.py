@@ -53,8 +53,6 @@ class Space(NamedTuple):
             distances = np.ldexp(values * self.factor, self.exponent)
         if not np.isfinite(distances).all():
             raise DataError("a distance exceeds 1.8e308, the largest float. Use --scale minmax.")
-        if self.exponent < 0 and np.count_nonzero(distances) < np.count_nonzero(values):
-            raise DataError("a distance is below 5e-324, the least float. Use --scale minmax.")
         return distances
 
     def take(self, rows: np.ndarray) -> Space:

@@ -100,6 +100,8 @@ def _on_units(result: Result, request: Request) -> Iterator[Advice]:
     if varying > 1 and shares[widest] >= (_SWAMPS_ONE if varying == 2 else _SWAMPS_SEVERAL):
         name, percent = result.origin.feature_names[widest], np.floor(shares[widest] * 1000) / 10
         trouble = f"{name} has {percent:g}% of the variance and swamps the other columns"
+        if request.cutting.heights:
+            trouble += " (scaling changes the unit of --height, so choose that anew)"
         # Bray-Curtis is for values that are not negative.
         scaling = "minmax" if request.input.metric == "braycurtis" else "zscore"
         yield Advice(trouble, ("--scale", scaling), True)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hcluster_cli import choices
 from hcluster_cli.errors import UsageError
 from hcluster_cli.formats.names import UNWRITTEN_SUFFIXES, suffixes_of
 from hcluster_cli.pipeline.request import Agnes, Birch, Cure, Request, Stored
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _PAIRWISE_METRICS = (
     *("euclidean", "sqeuclidean", "manhattan", "cityblock", "minkowski", "chebyshev"),
@@ -19,7 +24,7 @@ _METRICS_WITH_MEANS = (
     *choices.SPHERE_METRICS,
 )
 
-_GREATEST_DISTANCES = {
+_GREATEST_DISTANCES: dict[str, tuple[float, str]] = {
     "hamming": (1, "a share of the columns, not a count"),
     "jaccard": (1, "a share of the columns, not a count"),
     "gower": (1, "a mean of shares"),
@@ -38,17 +43,27 @@ def check(request: Request) -> None:
         for is_broken, message in rules(request):
             if is_broken:
                 raise UsageError(message)
-    if request.input.metric in _GREATEST_DISTANCES:
-        check_heights(request, *_GREATEST_DISTANCES[request.input.metric])
+    if not isinstance(request.method, Stored):
+        check_heights(request)
 
 
-def check_heights(request: Request, greatest: float, meaning: str) -> None:
-    """Refuse a height that no merge could exceed, which is most likely in the wrong unit."""
-    if isinstance(request.method, Birch | Stored):  # Their heights are not the metric's distances.
+def check_heights(request: Request, points: np.ndarray | None = None, top: float = 0.0) -> None:
+    """Refuse a height that no merge could exceed, which is most likely in the wrong unit.
+
+    Two metrics have a range only once the `points` are known. A stored tree whose `top` is beyond
+    the range was built with another metric, and BIRCH's heights are Ward's.
+    """
+    metric = request.input.metric
+    greatest, meaning = _GREATEST_DISTANCES.get(metric, (math.inf, ""))
+    if metric == "canberra" and points is not None:
+        greatest, meaning = points.shape[1], "a sum of one share for each column"
+    if metric == "braycurtis" and points is not None and points.min() >= 0:
+        greatest, meaning = 1, "a share"
+    if isinstance(request.method, Birch) or top > greatest * (1 + 1e-9):
         return
     if (height := max(request.cutting.heights, default=0)) > greatest:
         raise UsageError(
-            f"--height {height:f} would merge everything: the {request.input.metric} distance is "
+            f"--height {height:f} would merge everything: the {metric} distance is "
             f"{meaning}, at most {greatest:,g}. Give a lower height."
         )
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hcluster_cli.dendrogram.agreement import FEWEST_PAIRS, are_nearer_than_chance, sibling_leaves
+from hcluster_cli.dendrogram import agreement
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.source import Source
@@ -43,13 +43,14 @@ def joined_data(
     node = np.append(row_of_leaf, np.arange(tree.leaves, 2 * tree.leaves - 1))
     tree = tree._replace(left=node[tree.left], right=node[tree.right])
     if dataset.is_numbered and not force:
-        _refuse_other_rows(tree, dataset, name)
+        _check_rows_fit(tree, dataset, name, work)
     if extra:
         _warn_of_leafless(leafless, stored.inner_labels, work)
     rows, origin = table_rows(dataset, request)
     origin = origin._replace(dropped=origin.dropped - extra)
     if not needs_points:
-        return tree, Rows(rows.ids, rows.kept, typed=rows.typed), Origin(*origin[:3])
+        origin = Origin(origin.rows, origin.dropped, origin.tab_separated)
+        return tree, Rows(rows.ids, rows.kept, typed=rows.typed), origin
     if request.measures_clusters and rows.space:
         _warn_of_contradiction(tree, rows.space, work)
     return tree, rows, origin
@@ -101,16 +102,29 @@ def _matches(leaves: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return row[of_leaf], row_counts[of_leaf], np.bincount(of_leaf)[of_leaf]
 
 
-def _refuse_other_rows(tree: Dendrogram, dataset: Dataset, name: str) -> None:
+def _check_rows_fit(tree: Dendrogram, dataset: Dataset, name: str, work: Work) -> None:
     """Row numbers join any table to any tree, so the values have to vouch for the join."""
-    pairs = sibling_leaves(tree)
-    if pairs.shape[1] < FEWEST_PAIRS or are_nearer_than_chance(dataset.loose_values(pairs.ravel())):
+    pairs = agreement.sibling_leaves(tree)
+    if pairs.shape[1] < agreement.FEWEST_PAIRS:
         return
-    raise DataError(
-        f"{name} has no ids, and by row number it does not fit the tree: the closest leaves are "
-        "no nearer in it than any two rows. Give the rows that built the tree, in their order; "
-        "if these are other columns of those rows, give --force."
+    shifted = agreement.shifted(pairs, tree.leaves)
+    rows = np.union1d(pairs, shifted)
+    values = dataset.loose_values(rows)
+    pairs, shifted = np.searchsorted(rows, pairs), np.searchsorted(rows, shifted)
+    mend = (
+        "Give the rows that built the tree, in their order; if these are other columns of those "
+        "rows, give --force."
     )
+    if not agreement.are_nearer(values, pairs, agreement.exchanged(pairs)):
+        raise DataError(
+            f"{name} has no ids, and by row number it does not fit the tree: the closest leaves "
+            f"are no nearer in it than any two rows. {mend}"
+        )
+    if not agreement.are_nearer(values, pairs, shifted):
+        work.warn(
+            f"{name} has no ids, and may fit the tree only by being sorted alike: the closest "
+            f"leaves are no nearer in it than the rows beside them. {mend}"
+        )
 
 
 def _warn_of_leafless(ids: np.ndarray, inner_labels: list[str], work: Work) -> None:

@@ -26,10 +26,7 @@ def cluster_whole(request: Request, sources: list[Source], summarised: bool, wor
 
     dataset = load(sources, request.input, work)
     rows, origin = table_rows(dataset, request)
-    if request.input.metric == "canberra":
-        check_heights(request, dataset.points.shape[1], "a sum of one share for each column")
-    if request.input.metric == "braycurtis" and dataset.points.min() >= 0:
-        check_heights(request, 1, "a share")
+    check_heights(request, dataset.points)
     result = _clustered(request, rows, origin, summarised, work)
     if isinstance(request.method, Cure):
         from hcluster_cli.pipeline.scattering import shown_representatives
@@ -51,6 +48,9 @@ def cut_stored(
 
         tree, rows, origin = joined_data(stored, data, request, force, work)
     cuts.check_counts(request, tree.leaves)
+    check_heights(
+        request, rows.features.points if rows.features else None, tree.height.max(initial=0)
+    )
     result = Result(f"cut of {tree_source.name}", origin, tree, rows, rows)
     result.coefficient_name = "coefficient"
     return _cut(result, tree, request, work)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hcluster_cli.geometry.metrics import Level
-from hcluster_cli.prepare.dates import is_date, read_dates
+from hcluster_cli.prepare.dates import are_dates, read_dates
 
 
 def encode(cells: np.ndarray, place: Callable[[int], str]) -> tuple[np.ndarray, Level]:
@@ -20,9 +20,9 @@ def encode(cells: np.ndarray, place: Callable[[int], str]) -> tuple[np.ndarray, 
     codes, distinct = pd.factorize(cells, sort=True)
     words = [word.strip() for word in distinct]
     spellings = {word.lower() for word in words}
-    if spellings <= {"true", "false"} or set(words) == {"T", "F"}:
+    if spellings <= {"true", "false"} or set(words) <= {"T", "F"}:
         numbers, level = np.array([word[0] in "Tt" for word in words], float), Level.LOGICAL
-    elif np.mean(np.array(list(map(is_date, words)))[codes[codes >= 0]]) > 0.5:
+    elif are_dates(words, np.bincount(codes[codes >= 0])):
         # As among numbers, a stray word among dates is an error.
         numbers = read_dates(words, lambda code: place(int(np.argmax(codes == code))))
         level = Level.INTERVAL

@@ -9,7 +9,7 @@ import numpy as np
 from hcluster_cli.formats.table.cells import read_number
 from hcluster_cli.prepare.reader import Reader
 
-_MOST_COLUMNS = 5_000
+_MOST_COLUMNS = 2_000
 
 
 def loose_values(reader: Reader, rows: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ class Scaling:
             return values
         points = values - self.centre
         points /= self.spread
-        if (column := collapsed_column(values, points)) is not None:
+        if (column := collapsed_column(values, points, self.centre)) is not None:
             raise DataError(
                 f"Column {shown(self.names[column])} has a value so far from the rest that scaling "
                 f"rounds them all to one number. {FAR_VALUE_MEND}"

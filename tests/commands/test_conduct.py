@@ -86,6 +86,12 @@ def test_a_closed_standard_stream_is_not_mistaken_for_another_file(line, closed)
     assert (code, "it is closed" in err) == (1, True), err
 
 
+def test_nor_is_a_descriptor_that_was_not_passed_in():
+    for line in ("agnes /dev/fd/3", "agnes iris.csv -o a.csv --tree /dev/fd/3"):
+        code, _, err = finish(start(line))
+        assert (code, "/dev/fd/3: it is closed" in err) == (1, True), err
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk(hcluster):
     assert hcluster("agnes points.csv -o /dev/full --tree tree.nwk").refused(1, "No space")

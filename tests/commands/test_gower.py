@@ -44,6 +44,15 @@ def test_dates_are_days(hcluster, dates):
     assert dated(hcluster, *dates).heights == pytest.approx([1 / 1642, 1641 / 1642])
 
 
+def test_years_of_two_digits_are_from_1950_to_2049(hcluster):
+    short = dated(hcluster, "12/31/65", "12/31/76", "12/31/77", "1/31/02")
+    assert short == dated(hcluster, "1965-12-31", "1976-12-31", "1977-12-31", "2002-01-31")
+
+
+def test_seasons_are_categories(hcluster):
+    assert dated(hcluster, "2009-10", "2010-11", "2011-12", "2012-13").heights == [1, 1, 1]
+
+
 def test_a_missing_date_is_a_missing_cell(hcluster):
     dates = "2020-01-01", "NA", "2020-01-02", "2020-01-11"
     assert dated(hcluster, *dates).refused(1, "line 3", "missing")
@@ -55,6 +64,8 @@ def test_a_missing_date_is_a_missing_cell(hcluster):
     [
         (("01/01/2020", "01/02/2020", "03/04/2020"), ["line 3", "day or the month"]),
         (("13/01/2020", "01/14/2020", "03/04/2020"), ["line 3", "day or the month"]),
+        (("12/31/45", "12/31/55", "12/31/85"), ["line 2", "century"]),
+        (("2020-01-01 10:00 CST", "2020-01-02 10:00 CST"), ["line 2", "not a date"]),
         (("2020-01-01", "soon", "2020-03-01"), ["line 3", "'joined'", "'soon' is not a date"]),
         (("2020-01-01", "2020-02-01", "2020-02-30"), ["line 4", "not a date"]),
         (("2020-01-01", "2020-02-01", "2020-13-01"), ["line 4", "not a date"]),

@@ -74,6 +74,14 @@ def test_other_rows_do_not_join_by_number(hcluster, width, more):
     assert hcluster(f"{line} --force --data", points[200:]).code == 0
 
 
+def test_other_rows_that_are_sorted_alike_get_a_warning(hcluster):
+    own, other = (points[np.argsort(points[:, 0])] for points in np.split(blobs(600, 3), 2))
+    for points in (np.indices((15, 20)).reshape(2, -1).T / 10, own[:, :1], own):
+        hcluster("agnes --linkage ward -o tree.csv", points)
+        assert hcluster("cut tree.csv -k 1 --data", points)[::2] == (0, "")
+    assert "sorted alike" in hcluster("cut tree.csv -k 3 --data", other).err
+
+
 def test_nor_by_rs_row_numbers_though_ids_are_trusted(hcluster):
     hcluster("agnes -o tree.nwk", blobs(200, 3))
     other = pd.DataFrame(blobs(200, 3, seed=1), range(1, 201), list("xyz"))

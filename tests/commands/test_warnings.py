@@ -174,6 +174,14 @@ def test_a_height_beyond_the_metrics_range_is_refused(hcluster, line, words):
     assert hcluster(line, "x,y/1,2/3,1/9,9").refused(2, words)
 
 
+def test_also_by_cut_if_the_tree_has_that_range(hcluster):
+    line = "cut tree.csv --height 4,7 --metric hamming --data data.csv"
+    hcluster("agnes --metric hamming -o tree.csv", "x,y/1,2/3,1/9,9")
+    assert hcluster(line).refused(2, "at most 1")
+    hcluster("agnes -o tree.csv", "x,y/1,2/3,1/9,9")
+    assert hcluster(line).column("cluster_h4", int) == [1, 1, 2]
+
+
 def test_one_within_it_is_not(hcluster):
     assert hcluster("agnes --metric hamming --height 1", "x,y/1,2/3,1/9,9").labels == [1, 1, 1]
     assert hcluster("agnes --metric braycurtis --height 3", "x/1/-1.5/-1.6").labels == [1, 2, 2]

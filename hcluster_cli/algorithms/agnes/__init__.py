@@ -25,6 +25,7 @@ from hcluster_cli.geometry.compiled import import_compiler, worth_compiling
 from hcluster_cli.geometry.crowding import crowding
 from hcluster_cli.geometry.formulas import Lookup, Squares
 from hcluster_cli.geometry.memory import memory_for
+from hcluster_cli.geometry.precision import FAR_EXPONENT, TOP_EXPONENT
 from hcluster_cli.geometry.sorting import SortedRows, sort_by, sort_rows
 from hcluster_cli.geometry.space import Space, square_matrix
 from hcluster_cli.geometry.work import Work
@@ -139,7 +140,7 @@ def _clusters(
         return WideClusters(model, slots, work)
     gaps = _all_distances(space, linkage, algorithm, overwrite, work)
     if linkage.squared and not space.is_euclidean:
-        _square(gaps)
+        _square(gaps, space.exponent)
     if algorithm is Algorithm.TRIANGLE:  # Only given distances bring Ward here, so sizes are 1.
         return TriangleClusters(gaps, linkage, slots, work)
     if linkage.squared and size.max() > 1:
@@ -147,9 +148,11 @@ def _clusters(
     return SquareClusters(gaps, linkage, slots)
 
 
-def _square(distances: np.ndarray) -> None:
+def _square(distances: np.ndarray, exponent: int) -> None:
+    """Square given distances in place. They have been divided by 2**`exponent`."""
+    has_far_value = exponent + TOP_EXPONENT // 2 > FAR_EXPONENT
     try:
-        with np.errstate(under="raise"):
+        with np.errstate(under="raise" if has_far_value else "ignore"):
             np.square(distances, out=distances)
     except FloatingPointError:
         raise DataError(
