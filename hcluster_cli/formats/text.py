@@ -85,7 +85,8 @@ def _spell_nulls(text: bytes, numbers: np.ndarray) -> bytes:
 
 def render(values: np.ndarray, delimiter: str) -> Cells:
     """Numbers or texts as CSV cells, quoted only as needed. Masked values are empty."""
-    if isinstance(values, np.ma.MaskedArray):
+    # Naming `np.ma` imports it, which takes a twentieth of a small job.
+    if type(values) is not np.ndarray and isinstance(values, np.ma.MaskedArray):
         return render(values.compressed(), delimiter).spread(~np.ma.getmaskarray(values))
     if values.dtype.kind in "iuf":
         return number_cells(values)

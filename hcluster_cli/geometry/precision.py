@@ -89,7 +89,8 @@ def _bits_spanned(points: np.ndarray) -> tuple[int, int]:
     for part in np.array_split(points.reshape(-1), points.size // 65536 + 1):
         sizes = np.abs(part)
         largest = max(largest, np.fmax.reduce(sizes, initial=0.0))
-        smallest = min(smallest, np.min(sizes, where=sizes > 0, initial=math.inf))
+        sizes[sizes == 0] = math.inf
+        smallest = min(smallest, np.fmin.reduce(sizes, initial=math.inf))
     return math.frexp(largest)[1] + 1, math.frexp(min(smallest, largest))[1] - _MANTISSA_BITS
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from hcluster_cli.algorithms import birch
+from hcluster_cli.formats.repeats import RepeatedIds
 from hcluster_cli.formats.text import Cells, render
 from hcluster_cli.geometry.hashing import row_hashes
 from hcluster_cli.geometry.memory import require_memory
@@ -21,7 +22,6 @@ from hcluster_cli.geometry.work import Work
 from hcluster_cli.pipeline.embedding import embedded
 from hcluster_cli.pipeline.reading import naming_rows
 from hcluster_cli.pipeline.result import Features, Origin, Rows
-from hcluster_cli.prepare.repeats import RepeatedIds
 from hcluster_cli.prepare.scaling import nothing_kept_error
 from hcluster_cli.prepare.stream import Block, Mapper, Stream, Task
 from hcluster_cli.prepare.variance import Variation, pooled, variation_of

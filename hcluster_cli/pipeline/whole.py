@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hcluster_cli.dendrogram.build import Links
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.formats.repeats import RepeatedIds
 from hcluster_cli.formats.source import Source
 from hcluster_cli.geometry.metrics import given_distances
 from hcluster_cli.geometry.space import Space
@@ -12,7 +13,6 @@ from hcluster_cli.pipeline import cuts
 from hcluster_cli.pipeline.checks import check_heights
 from hcluster_cli.pipeline.request import Agnes, Cure, Diana, Request
 from hcluster_cli.pipeline.result import Origin, Result, Rows
-from hcluster_cli.prepare.repeats import RepeatedIds
 
 # Up to this many rows, the divisive coefficient in the summary is worth DIANA's whole tree.
 _MOST_ROWS_FOR_COEFFICIENT = 3_000
@@ -28,6 +28,7 @@ def cluster_whole(request: Request, sources: list[Source], summarised: bool, wor
     rows, origin = table_rows(dataset, request)
     check_heights(request, dataset.points)
     result = _clustered(request, rows, origin, summarised, work)
+    RepeatedIds(work).add(rows.ids)
     if isinstance(request.method, Cure):
         from hcluster_cli.pipeline.scattering import shown_representatives
 
@@ -53,6 +54,7 @@ def cut_stored(
     )
     result = Result(f"cut of {tree_source.name}", origin, tree, rows, rows)
     result.coefficient_name = "coefficient"
+    RepeatedIds(work).add(rows.ids)
     return _cut(result, tree, request, work)
 
 
@@ -127,7 +129,6 @@ def _cut(result: Result, tree: Dendrogram, request: Request, work: Work) -> Resu
         groups = cuts.regrouped(cut.labels, rows, request, work)
         result.assignments.append(cuts.assignment_of(cut, groups, request.cutting.min_size))
     cuts.warn_of_fewer(result, request, lambda: tree.leaves, work)
-    RepeatedIds(work).add(rows.ids)
     return result
 
 

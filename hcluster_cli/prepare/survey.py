@@ -61,7 +61,7 @@ def _first_rows(tables: list[Table]) -> list[Grid]:
 def _kinds(grids: list[Grid], columns: np.ndarray) -> list[Kind]:
     # Rows spread over the block spare the numeric columns a look at every cell.
     grid = max(grids, key=len)
-    rows = np.unique(np.linspace(0, len(grid) - 1, _GLANCE_ROWS).astype(int))
+    rows = sorted(set(np.linspace(0, len(grid) - 1, _GLANCE_ROWS).astype(int).tolist()))
     glance = np.concatenate([grid.rows(row, row + 1).strings(columns) for row in rows])
     unsure = np.flatnonzero([not all(map(is_number, column)) for column in glance.T.tolist()])
     kinds = [Kind.NUMBERS] * len(columns)

@@ -23,6 +23,7 @@ from hcluster_cli.formats.distances.values import (
     positions_by_id,
     similarity_error,
 )
+from hcluster_cli.formats.repeats import RepeatedIds
 from hcluster_cli.formats.table.cells import shown
 from hcluster_cli.formats.table.grid import Grid
 from hcluster_cli.geometry.formulas import row_offset
@@ -45,6 +46,7 @@ def read_matrix(matrix: Matrix, work: Work) -> Distances | Pairs:
     if not (count := len(shape.ids)):
         raise DataError(f"{matrix.body.source.name} holds no distances.")
     _require_room(count)
+    RepeatedIds(work).add(shape.ids)
     condensed = np.full(count * (count - 1) // 2, np.nan)
     position = positions_by_id(shape.ids)
     offsets = row_offset(position, count)

@@ -94,6 +94,8 @@ def _comments(records: Records, starts: np.ndarray, width: int) -> np.ndarray:
     """A row that fits the table is data even if it starts with #, as the id `#1` does."""
     marked = records.text[starts] == ord("#")
     rows = np.flatnonzero(marked)
+    if not len(rows):
+        return marked
     counts = records.row_bounds[rows + 1] - records.row_bounds[rows]
     spaced = np.isin(records.text[starts[rows] + 1], list(b"\0 #"))
     marked[rows] = spaced if width == 1 else (counts != width) & (spaced | (counts == 1))
