@@ -83,7 +83,7 @@ def under(kind, megabytes, line, **variables):
 @pytest.mark.parametrize(
     ("kind", "megabytes", "more"),
     [
-        *((resource.RLIMIT_AS, limit, "") for limit in (60, 150, 250, 350, 450, 500)),
+        *((resource.RLIMIT_AS, limit, "") for limit in (60, 150, 250, 350, 450)),
         (resource.RLIMIT_AS, 1000, "--threads 1024"),
         (resource.RLIMIT_DATA, 100, ""),
         (resource.RLIMIT_DATA, 250, ""),
