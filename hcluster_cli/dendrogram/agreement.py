@@ -11,7 +11,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hcluster_cli.dendrogram.order import merges_of_two_leaves
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.geometry.metrics import ranked_rows
 
 FEWEST_PAIRS = 8
 """With fewer, the rows of a tree and other rows are too often alike."""
@@ -29,7 +31,7 @@ def sibling_leaves(tree: Dendrogram) -> np.ndarray:
 
     Early leaves are preferred, so that a large table need not be read to its end.
     """
-    merges = np.flatnonzero(np.maximum(tree.left, tree.right) < tree.leaves)
+    merges = merges_of_two_leaves(tree)
     closest = np.argsort(tree.height[merges], kind="stable")[: max(len(merges) // 2, _MOST_PAIRS)]
     pairs = np.array([tree.left[merges[closest]], tree.right[merges[closest]]])
     return pairs[:, np.sort(np.argsort(pairs.max(axis=0))[:_MOST_PAIRS])]
@@ -59,7 +61,7 @@ def are_nearer(values: np.ndarray, pairs: np.ndarray, others: np.ndarray) -> boo
     values = values[:, values.min(axis=0) < values.max(axis=0)]
     if not values.size:
         return True
-    ranks, scaled = _ranks(values), values / np.abs(values).max()
+    ranks, scaled = ranked_rows(values.T).T, values / np.abs(values).max()
     views = [ranks, scaled, *_directions(scaled)]
     for view in views:
         wins = _wins(view, pairs, others, as_wholes=True)
@@ -96,15 +98,6 @@ def _score(wins: np.ndarray) -> np.ndarray:
     """Return the standard score of the mean. By chance that is 0, so squares give the variance."""
     error = np.sqrt(np.mean(wins**2, axis=0) / len(wins))
     return wins.mean(axis=0) / np.maximum(error, 1e-9)
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Return each cell's rank in its column. Equal cells share the mean of their ranks."""
-    ranks = [
-        np.searchsorted(ascending, column) + np.searchsorted(ascending, column, "right")
-        for column, ascending in zip(values.T, np.sort(values, axis=0).T, strict=True)
-    ]
-    return np.transpose(ranks) / 2
 
 
 def _directions(values: np.ndarray) -> Iterator[np.ndarray]:

@@ -26,6 +26,11 @@ def node_heights(tree: Dendrogram) -> np.ndarray:
     return np.concatenate([np.zeros(tree.leaves), tree.height])
 
 
+def merges_of_two_leaves(tree: Dendrogram) -> np.ndarray:
+    """Return the merges whose children are both leaves."""
+    return np.flatnonzero(np.maximum(tree.left, tree.right) < tree.leaves)
+
+
 def parents(tree: Dendrogram) -> np.ndarray:
     nodes = np.arange(tree.leaves, 2 * tree.leaves - 1)
     parent = np.full(2 * tree.leaves - 1, 2 * tree.leaves - 2)

@@ -15,7 +15,6 @@ from hcluster_cli.formats.text import (
     join_cells,
     number_cells,
     quoted,
-    stacked,
     text_cells,
 )
 from hcluster_cli.geometry.work import Work
@@ -75,11 +74,9 @@ def _branches(
         marks = _marks(is_leaf, start[block_nodes[is_leaf]], opening)
         labels = _labels(ids[block_nodes[is_leaf]]).spread(is_leaf)
         numbers = cluster[block_nodes]
-        if numbers.any():
-            names = text_cells(list(map(_cluster_label, numbers[numbers > 0].tolist())))
-            rows_in_order = np.arange(len(numbers)) + len(numbers) * (numbers > 0)
-            labels = stacked([labels, names.spread(numbers > 0)]).take(rows_in_order)
-        return join_cells([marks, labels, number_cells(length[block_nodes])], [b"", b":", b""])
+        names = text_cells(list(map(_cluster_label, numbers[numbers > 0].tolist())))
+        cells = [marks, labels, names.spread(numbers > 0), number_cells(length[block_nodes])]
+        return join_cells(cells, [b"", b"", b":", b""])
 
     yield from block_bytes(block, len(nodes), 3, work)
 

@@ -118,7 +118,7 @@ def open_source(path: str, temporary: TemporaryFiles | None = None) -> Iterator[
             if inherited is not None or not place.is_file():
                 file = io.FileIO(path if inherited is None else os.dup(inherited))
                 place = _spool(file, name, temporary or TemporaryFiles(), stack)
-            with place.open("rb") as opened:
+            with place.open("rb") as opened:  # By name, a network file's status can be stale.
                 stamp = stamp_of(os.fstat(opened.fileno()))
             source = _identify(Source(name, str(place), frozenset([stamp])))
         yield source

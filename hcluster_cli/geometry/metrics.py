@@ -85,7 +85,7 @@ def _whole_rows(points: np.ndarray, metric: str, p: float) -> Space:
         case "correlation":
             return Space(directions(_centred_rows(points, metric)), formulas.Squares(), 0.5)
         case "spearman":
-            ranks = _centred_rows(_ranked_rows(points), metric)
+            ranks = _centred_rows(ranked_rows(points), metric)
             return Space(directions(ranks), formulas.Squares(), 0.5)
         case "mahalanobis":
             return Space(_whitened(points), formulas.Euclidean())
@@ -153,7 +153,7 @@ def _centred_rows(points: np.ndarray, metric: str) -> np.ndarray:
     return centred
 
 
-def _ranked_rows(points: np.ndarray) -> np.ndarray:
+def ranked_rows(points: np.ndarray) -> np.ndarray:
     """Each value's rank in its row; equal values share the mean of their ranks."""
     order = np.argsort(points, axis=1)
     ascending = np.take_along_axis(points, order, axis=1)

@@ -143,9 +143,9 @@ def assignment_of(
     is_large = np.bincount(groups, minlength=cut.clusters + 1) >= min_size
     numbering = Numbering(cut.clusters)
     labels = numbering(groups * is_large[groups]).astype(np.int32)
-    return numbered_assignment(
-        cut, numbering, labels, np.bincount(labels), group_leaves or (lambda: groups)
-    )
+    if group_leaves is None:
+        return Assignment(_renumbered(cut, numbering), labels, np.bincount(labels), lambda: labels)
+    return numbered_assignment(cut, numbering, labels, np.bincount(labels), group_leaves)
 
 
 def numbered_assignment(
@@ -156,9 +156,12 @@ def numbered_assignment(
     group_leaves: Callable[[], np.ndarray],
 ) -> Assignment:
     """Put the cut and its leaves under the numbers that the rows' groups were given."""
-    of_rows, numbers = numbering.number.copy(), numbering.completed()
-    renumbered = cut._replace(labels=numbers[cut.labels])
-    return Assignment(renumbered, labels, sizes, lambda: of_rows[group_leaves()])
+    of_rows = numbering.number.copy()  # As yet, a group that no row is in has the number 0.
+    return Assignment(_renumbered(cut, numbering), labels, sizes, lambda: of_rows[group_leaves()])
+
+
+def _renumbered(cut: Cut, numbering: Numbering) -> Cut:
+    return cut._replace(labels=numbering.completed()[cut.labels])
 
 
 def warn_of_fewer(

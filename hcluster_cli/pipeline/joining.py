@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from hcluster_cli.dendrogram import agreement
+from hcluster_cli.dendrogram.order import merges_of_two_leaves
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.formats.source import Source
@@ -140,7 +141,7 @@ def _warn_of_leafless(ids: np.ndarray, inner_labels: list[str], work: Work) -> N
 
 def _warn_of_contradiction(tree: Dendrogram, space: Space, work: Work) -> None:
     """Under every method, two single rows merge at their distance."""
-    merges = np.flatnonzero(np.maximum(tree.left, tree.right) < tree.leaves)
+    merges = merges_of_two_leaves(tree)
     merges = merges[:: len(merges) // _MERGES_COMPARED + 1]
     ends = space.points, tree.left[merges], space.points, tree.right[merges]
     found, stored = space.in_units(pair_distances(space.formula, *ends)), tree.height[merges]

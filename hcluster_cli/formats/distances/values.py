@@ -44,9 +44,7 @@ class Pairs(NamedTuple):
 
 def positions_by_id(ids: np.ndarray) -> np.ndarray:
     """Return each id's place when they are sorted. Equal ids keep their order."""
-    position = np.empty(len(ids), np.int64)
-    position[sorted(range(len(ids)), key=ids.tolist().__getitem__)] = np.arange(len(ids))
-    return position
+    return np.argsort(np.argsort(ids, kind="stable"))
 
 
 def both(ids: np.ndarray, item: int, other: int) -> str:

@@ -94,7 +94,7 @@ def _comments(records: Records, starts: np.ndarray, width: int) -> np.ndarray:
     """A row that fits the table is data even if it starts with #, as the id `#1` does."""
     marked = records.text[starts] == ord("#")
     rows = np.flatnonzero(marked)
-    if not len(rows):
+    if not len(rows):  # `np.isin` imports numpy.ma, which a small job should not wait for.
         return marked
     counts = records.row_bounds[rows + 1] - records.row_bounds[rows]
     spaced = np.isin(records.text[starts[rows] + 1], list(b"\0 #"))
