@@ -3,10 +3,10 @@
 import numpy as np
 from harness import fuzz
 
-from hcluster_cli.formats.distances import Pairs, read_distances
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.formats.table import TableOptions
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.io.distances import Pairs, read_distances
+from hcluster_cli.io.source import open_source
+from hcluster_cli.io.table import TableOptions
+from hcluster_cli.runtime.work import Work
 
 SEEDS = [
     b",a,b,c\na,0,2,6\nb,2,0,8\nc,6,8,0\n",

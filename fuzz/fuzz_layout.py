@@ -5,12 +5,14 @@ from pathlib import Path
 
 from harness import fuzz
 
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.formats.table import TableOptions, pieces
-from hcluster_cli.geometry.work import Work
-from hcluster_cli.prepare.dataset import load
-from hcluster_cli.prepare.options import InputOptions
-from hcluster_cli.prepare.stream import open_stream
+from hcluster_cli.io.source import open_source
+from hcluster_cli.io.table import TableOptions, chunks
+from hcluster_cli.prepare.dataset import Dataset
+from hcluster_cli.prepare.files import open_batches
+from hcluster_cli.prepare.loading import load_table
+from hcluster_cli.prepare.options import Preparation
+from hcluster_cli.prepare.reader import open_reader
+from hcluster_cli.runtime.work import Work
 
 SEEDS = [
     b"name,x,y\na,1.5,2\nb,-3,4.25\nc,5,NA\n",
@@ -23,13 +25,13 @@ SEEDS = [
     b"5\n",
 ]
 OPTIONS = [
-    InputOptions(),
-    InputOptions(missing="mean", scale="mad"),
-    InputOptions(missing="drop", scale="zscore"),
-    InputOptions(missing="pairwise", scale="minmax", metric="gower"),
-    InputOptions(transpose=True, missing="mean"),
-    InputOptions(TableOptions(header=True, decimal=","), metric="haversine"),
-    InputOptions(TableOptions(header=False, delimiter=",", skip_rows=1), columns=("2",)),
+    Preparation(),
+    Preparation(missing="mean", scale="mad"),
+    Preparation(missing="drop", scale="zscore"),
+    Preparation(missing="pairwise", scale="minmax", metric="gower"),
+    Preparation(transpose=True, missing="mean"),
+    Preparation(table=TableOptions(header=True, decimal=","), metric="haversine"),
+    Preparation(table=TableOptions(header=False, delimiter=",", skip_rows=1), columns=("2",)),
 ]
 WORK = Work()
 
@@ -38,15 +40,15 @@ def read(path: str) -> None:
     """The input chooses the options and the block size, so that a find can be repeated."""
     choice = zlib.crc32(Path(path).read_bytes())
     options = OPTIONS[choice % len(OPTIONS)]
-    pieces.PIECE_BYTES = 16 if choice % 2 else 4096
+    chunks.CHUNK_BYTES = 16 if choice % 2 else 4096
     with open_source(path) as source:
-        table = load([source], options, WORK)
-        table.place(len(table.points) - 1)
-        assert sum(len(cells.starts) for cells in table.typed(",")[1]) == len(table.ids)
+        reader = open_reader([source], options)
+        table = Dataset(load_table(reader, WORK)[0], WORK).rows
+        table.place_of_point(len(table.points) - 1)
+        assert sum(len(cells.starts) for cells in table.typed(",")) == len(table.ids)
         if not options.transpose and options.metric != "gower":
-            stream = open_stream([source], options, WORK).fitted(map)
-            blocks = [block for task in stream.tasks for block in stream.blocks(task)]
-            assert sum(len(block.points) for block in blocks) == len(table.points)
+            dataset = Dataset(open_batches(reader, WORK), WORK)
+            assert sum(dataset.map(lambda batch: len(batch.points), "")) == len(table.points)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import numpy as np
 from harness import fuzz
 from scipy.cluster.hierarchy import is_valid_linkage
 
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.formats.stored import read_tree
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.io.source import open_source
+from hcluster_cli.io.stored import read_tree
+from hcluster_cli.runtime.work import Work
 
 HEADER = b"node,left,right,height,size,left_id,right_id\n"
 SEEDS = [

@@ -1,8 +1,23 @@
-"""Exact, fast hierarchical clustering of a table, from the command line."""
+"""Exact, fast hierarchical clustering, as a command and as a few functions like SciPy's."""
 
-import time
+from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from .version import __version__ as __version__
 
-IMPORTED_AT = time.time()
-"""A source file that changed after this moment may not be the code that is running."""
+if TYPE_CHECKING:
+    from .api import birch, cure, cut, diana, linkage, to_newick
+
+__all__ = ["birch", "cure", "cut", "diana", "linkage", "to_newick"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the functions on first use, so that `hcluster --help` need not wait for NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,3 +1,5 @@
+"""Runs the command as `python -m hcluster_cli`."""
+
 from hcluster_cli.cli.main import main
 
 if __name__ == "__main__":

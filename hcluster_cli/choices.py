@@ -3,26 +3,14 @@
 LINKAGES = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
 EUCLIDEAN_LINKAGES = ("centroid", "median", "ward")
 SPLITS = ("farthest-pair", "splinter")
-METRICS = (
-    "euclidean",
-    "sqeuclidean",
-    "manhattan",
-    "cityblock",
-    "chebyshev",
-    "minkowski",
-    "cosine",
-    "correlation",
-    "spearman",
-    "mahalanobis",
-    "canberra",
-    "braycurtis",
-    "hamming",
-    "jaccard",
-    "haversine",
-    "gower",
-)
-SPHERE_METRICS = ("cosine", "correlation", "spearman", "haversine")
+_NORMS = ("euclidean", "sqeuclidean", "manhattan", "cityblock", "chebyshev", "minkowski")
+_ANGLES = ("cosine", "correlation", "spearman")
+_OTHERS = ("mahalanobis", "canberra", "braycurtis", "hamming", "jaccard", "haversine", "gower")
+METRICS = (*_NORMS, *_ANGLES, *_OTHERS)
+SPHERE_METRICS = (*_ANGLES, "haversine")
 STREAMING_METRICS = ("euclidean", "cosine", "haversine")
+METRICS_WITH_MEANS = ("euclidean", "sqeuclidean", "mahalanobis", *SPHERE_METRICS)
+PAIRWISE_METRICS = (*_NORMS, "canberra", "hamming", "gower")
 UNIT_FREE_METRICS = ("mahalanobis", "canberra", "hamming", "jaccard", "haversine", "gower")
 SCALINGS = ("none", "zscore", "minmax", "mad")
 MISSING_RULES = ("error", "drop", "mean", "pairwise")

@@ -20,7 +20,7 @@ class UsageError(HclusterError):
 class RowError(DataError):
     """A fault in some points, found by code that knows only their positions.
 
-    `cause` has a `{}` for each of `rows`; whoever knows the ids and lines fills them in.
+    `cause` has a `{}` for each of `rows`. Whoever knows the ids and lines fills them in.
     """
 
     def __init__(self, cause: str, *rows: int) -> None:
@@ -29,4 +29,9 @@ class RowError(DataError):
         self.rows = rows
 
     def __str__(self) -> str:
-        return self.cause.format(*(f"row {row + 1}" for row in self.rows))
+        return self.cause.format(*["a row"] * len(self.rows))
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, for a message."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

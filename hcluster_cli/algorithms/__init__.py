@@ -1,1 +1,1 @@
-"""The clustering methods: arrays in, a Dendrogram out."""
+"""The clustering algorithms. Each takes a `Space` or arrays, and trusts its arguments."""

@@ -1,68 +1,72 @@
-"""BIRCH's summaries: any number of rows folded into a bounded number of micro-clusters.
+"""BIRCH's micro-clusters (Zhang, Ramakrishnan and Livny 1996), in bounded memory.
 
-Instead of growing a tree under a threshold, this divides the rows from the top, always where
-they are most spread, until the budget is used. So there is no threshold to choose, and the
-result does not depend on the units.
+A micro-cluster is a count, a mean and a spread, which cannot cancel as the paper's sums of squares
+do (BETULA: Lang and Schubert 2020). Instead of growing a tree under a threshold, this divides the
+rows from the top, always where they are most spread, until the budget is used. So there is no
+threshold to choose, and the result does not depend on the units.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.geometry.precision import conditioned, exponent_for_differences
-from hcluster_cli.geometry.sorting import sums_by_label
+from hcluster_cli.metrics.precision import conditioned, exponent_for_differences
+from hcluster_cli.runtime.sorting import sums_by_label
 
-# Summaries are folded together once this many times the budget are waiting.
+# Batches are folded together once so many times the budget are waiting. A longer wait takes more
+# memory, and fewer folds.
 _BACKLOG = 4
-# A round divides the cells whose squared error is at least this share of the greatest.
+# A round divides the cells whose squared error is at least this share of the greatest. A lower
+# share takes fewer rounds, and strays further from always dividing the worst cell.
 _WORTH_DIVIDING = 1 / 6
 
 
-class Summaries(NamedTuple):
+class MicroClusters(NamedTuple):
+    """A row for each micro-cluster."""
+
     size: np.ndarray
     mean: np.ndarray
     spread: np.ndarray
-    """The root of the mean squared distance from the mean. Sums of squares would cancel."""
+    """The root of the mean squared distance from the mean."""
 
 
-def summarise(points: np.ndarray, most: int) -> Summaries:
-    return _folded(Summaries(np.ones(len(points)), points, np.zeros(len(points))), most)
+def summarise(points: np.ndarray, most: int) -> MicroClusters:
+    """Fold one batch of points into at most `most` micro-clusters."""
+    return _folded(MicroClusters(np.ones(len(points)), points, np.zeros(len(points))), most)
 
 
-def combine(blocks: Iterable[Summaries], most: int) -> Summaries:
-    """The result depends on the blocks and their order, and not on who made them."""
-    waiting: list[Summaries] = []
-    for block in blocks:
-        waiting.append(block)
+def combine(batches: Iterable[MicroClusters], most: int) -> MicroClusters:
+    """Fold the micro-clusters of all batches into at most `most`. Their order matters."""
+    waiting: list[MicroClusters] = []
+    for batch in batches:
+        waiting.append(batch)
         if sum(len(part.size) for part in waiting) > _BACKLOG * most:
             waiting = [_folded(_joined(waiting), most)]
     return _folded(_joined(waiting), most)
 
 
-def _joined(parts: list[Summaries]) -> Summaries:
-    joined = Summaries(*map(np.concatenate, zip(*parts, strict=True)))
-    exponent_for_differences(joined.mean)  # One block's far value must not fold the others to one.
+def _joined(parts: list[MicroClusters]) -> MicroClusters:
+    joined = MicroClusters(*map(np.concatenate, zip(*parts, strict=True)))
+    exponent_for_differences(joined.mean)  # One batch's far value must not fold the others to one.
     return joined
 
 
-def _folded(parts: Summaries, most: int) -> Summaries:
+def _folded(parts: MicroClusters, most: int) -> MicroClusters:
     if len(parts.size) <= most:
         return parts
     frame = conditioned(parts.mean)
-    cell, count = _cells(frame.points, parts.size, most)
-    size, mean, errors = _moments(frame.points, parts.size, cell, count)
+    cell, count = _divide(frame.points, parts.size, most)
+    size, mean, errors = _cell_moments(frame.points, parts.size, cell, count)
     within = np.bincount(cell, parts.size * np.square(np.ldexp(parts.spread, -frame.exponent)))
     spread = np.ldexp(np.sqrt((errors.sum(axis=1) + within) / size), frame.exponent)
-    return Summaries(size, frame.restored(mean), spread)
+    return MicroClusters(size, frame.restored(mean), spread)
 
 
-def _moments(
+def _cell_moments(
     points: np.ndarray, weights: np.ndarray, cell: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's size, its mean, and its squared error on each axis."""
+    """Return each cell's size, its mean, and its squared error on each axis."""
     size = np.bincount(cell, weights, count)
     # Measured from one of its own points, a cell of equal points has an error of exactly 0.
     anchor = np.zeros(count, np.int64)
@@ -76,15 +80,19 @@ def _moments(
     return size, origin + shift, (sums_by_label(weighted, cell, count) - sums * shift).clip(0)
 
 
-def _cells(points: np.ndarray, weights: np.ndarray, most: int) -> tuple[np.ndarray, int]:
-    """Each point's cell. A cell is divided at its mean, on the axis of greatest error."""
+def _divide(points: np.ndarray, weights: np.ndarray, most: int) -> tuple[np.ndarray, int]:
+    """Return each point's cell, and the number of cells.
+
+    A cell is divided at its mean, on the axis of greatest error. Its upper side gets a new number.
+    """
     cell, count = np.zeros(len(points), np.int64), 1
-    error, axis, divide = np.zeros(most), np.zeros(most, np.int64), np.zeros(most)
-    rows, local, changed = np.arange(len(points)), cell.copy(), np.zeros(1, np.int64)
+    error, axis, split = np.zeros(most), np.zeros(most, np.int64), np.zeros(most)
+    # The cells that the last round changed, their points, and each point's place in `changed`.
+    changed, rows, local = np.zeros(1, np.int64), np.arange(len(points)), cell.copy()
     while count < most:
-        _, mean, errors = _moments(points.take(rows, axis=0), weights[rows], local, len(changed))
+        _, mean, errors = _cell_moments(points.take(rows, 0), weights[rows], local, len(changed))
         error[changed], axis[changed] = errors.sum(axis=1), errors.argmax(axis=1)
-        divide[changed] = mean[np.arange(len(changed)), axis[changed]]
+        split[changed] = mean[np.arange(len(changed)), axis[changed]]
         if not (greatest := error.max()):
             break
         chosen = np.flatnonzero(error >= greatest * _WORTH_DIVIDING)
@@ -93,9 +101,10 @@ def _cells(points: np.ndarray, weights: np.ndarray, most: int) -> tuple[np.ndarr
         place[chosen] = np.arange(len(chosen))
         rows = np.flatnonzero(place.take(cell) >= 0)
         old = cell[rows]
-        is_high = points.reshape(-1).take(rows * points.shape[1] + axis[old]) > divide[old]
-        local = place[old] + is_high * len(chosen)
+        is_upper = points.reshape(-1).take(rows * points.shape[1] + axis[old]) > split[old]
+        local = place[old] + is_upper * len(chosen)
         changed = np.append(chosen, count + np.arange(len(chosen)))
         cell[rows], count = changed[local], count + len(chosen)
-    used = np.cumsum(np.bincount(cell, minlength=count) > 0) - 1
-    return used[cell], int(used[-1]) + 1
+    # Rounding can leave one side empty, so the cells in use are numbered anew.
+    number = np.cumsum(np.bincount(cell, minlength=count) > 0) - 1
+    return number[cell], int(number[-1]) + 1

@@ -1,21 +1,23 @@
-"""Lloyd's k-means from a given partition, until no point moves."""
+"""Lloyd's (1982) k-means from a given partition, until no point moves.
 
-from __future__ import annotations
+A point is searched again only when the centres have moved by as much as its nearest was nearer than
+its next (Hamerly 2010). On a sphere, the centres are kept at length 1.
+"""
 
 import numpy as np
 
 from hcluster_cli.dendrogram.cutting import by_first_appearance
-from hcluster_cli.geometry.nearest import nearest_targets
-from hcluster_cli.geometry.precision import conditioned
-from hcluster_cli.geometry.sorting import sort_rows, sums_by_label
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.metrics.precision import conditioned
+from hcluster_cli.neighbors.nearest import nearest_targets
+from hcluster_cli.runtime.sorting import sort_rows, sums_by_label
+from hcluster_cli.runtime.work import Work
 
 # Only rounding can make a point move back and forth for ever.
 _MOST_ROUNDS = 20_000
 
 
 def refined(points: np.ndarray, labels: np.ndarray, on_sphere: bool, work: Work) -> np.ndarray:
-    """Each row's new cluster, whatever the order of the rows. Cluster 0 takes no part."""
+    """Return each row's cluster after k-means, whatever their order. Cluster 0 takes no part."""
     rows = np.flatnonzero(labels)
     moved = np.zeros_like(labels)
     if len(rows):
@@ -41,16 +43,15 @@ def means_of(
 def kmeans(
     points: np.ndarray, weights: np.ndarray, labels: np.ndarray, on_sphere: bool, work: Work
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Labels from 0, and the centres. On a sphere, centres are kept at length 1.
-
-    A point is looked at again only when the centres have moved by as much as its nearest was
-    nearer than its next (Hamerly 2010).
-    """
+    """Run k-means from labels that count from 0, and return the new labels and the centres."""
     frame = conditioned(points)
-    points, labels, count = points if on_sphere else frame.points, labels.copy(), labels.max() + 1
+    points = points if on_sphere else frame.points
+    labels, count = labels.copy(), labels.max() + 1
     weighted = np.column_stack([points * weights[:, None], weights])
     totals = sums_by_label(weighted, labels, count)
     centres = _centres(totals, on_sphere)
+    # A cluster's `travelled` is the most by which its members' leads can have shrunk so far. A
+    # point is `due` for a search when that has grown by the lead that it had.
     travelled, due = np.zeros(count), np.full(len(points), -np.inf)
     for _ in range(_MOST_ROUNDS):
         rows = np.flatnonzero(due <= travelled.take(labels))
@@ -67,7 +68,8 @@ def kmeans(
         moving = weighted[movers]
         totals += sums_by_label(moving, targets, count)
         totals -= sums_by_label(moving, labels[movers], count)
-        labels[movers], before, centres = targets, centres, _centres(totals, on_sphere)
+        labels[movers] = targets
+        before, centres = centres, _centres(totals, on_sphere)
         steps = np.linalg.norm(centres - before, axis=1)
         travelled += steps + steps.max()
         work.progress("Refining", 0, None)
@@ -75,7 +77,7 @@ def kmeans(
 
 
 def _last_members(size: np.ndarray, weights: np.ndarray, sources: np.ndarray) -> np.ndarray:
-    """Of the movers, one from each cluster that all its members would leave: k stays k."""
+    """Mark one mover from each cluster that all its members would leave, so that k stays k."""
     staying = np.zeros(len(sources), bool)
     deserted = np.flatnonzero((np.bincount(sources, weights, len(size)) == size)[sources])
     staying[deserted[np.unique(sources[deserted], return_index=True)[1]]] = True

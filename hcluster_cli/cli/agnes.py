@@ -1,13 +1,14 @@
-from __future__ import annotations
+"""The command `hcluster agnes`."""
 
 from typing import Any
 
 import click
 
 from hcluster_cli import choices
-from hcluster_cli.cli import options
-from hcluster_cli.cli.launch import launch, or_standard_input
-from hcluster_cli.pipeline.request import Agnes
+from hcluster_cli.clustering.settings import Agnes
+
+from . import options
+from .launch import launch, or_standard_input
 
 EXAMPLES = """\b
 Examples:

@@ -1,12 +1,13 @@
-from __future__ import annotations
+"""The command `hcluster birch`."""
 
 from typing import Any
 
 import click
 
-from hcluster_cli.cli import options
-from hcluster_cli.cli.launch import launch, or_standard_input
-from hcluster_cli.pipeline.request import Birch
+from hcluster_cli.clustering.settings import Birch
+
+from . import options
+from .launch import launch, or_standard_input
 
 EXAMPLES = """\b
 Examples:
@@ -17,13 +18,11 @@ Examples:
 
 @click.command(cls=options.Command, epilog=EXAMPLES)
 @options.files
-@options.option(
+@options.count(
     "Method",
-    "--micro-clusters",
-    type=click.IntRange(min=1),
-    default=10_000,
-    metavar="N",
-    help="The most summaries that the rows are folded into.",
+    "--micro-clusters N",
+    "The most summaries that the rows are folded into.",
+    default=Birch.micro_clusters,
 )
 @options.streaming_metric
 @options.cutting
@@ -31,11 +30,11 @@ Examples:
 @options.table
 @options.scheduler
 @options.running
-def birch(files: tuple[str, ...], micro_clusters: int, scheduler: str | None, **given: Any) -> None:
+def birch(files: tuple[str, ...], micro_clusters: int, **given: Any) -> None:
     """Find compact clusters in a file of any size.
 
     One pass folds the rows into micro-clusters. Ward's linkage clusters those, k-means corrects
     its early mistakes, and a second pass labels every row. It needs -k or --height, and has no
     tree of the rows to save.
     """
-    launch(Birch(micro_clusters, scheduler), or_standard_input(files), given)
+    launch(Birch(micro_clusters), or_standard_input(files), given)

@@ -1,15 +1,15 @@
-from __future__ import annotations
+"""The command `hcluster cure`."""
 
-from dataclasses import fields
 from typing import Any
 
 import click
 
 from hcluster_cli import choices
-from hcluster_cli.cli import options
-from hcluster_cli.cli.launch import launch, or_standard_input
-from hcluster_cli.cli.values import Number, Sample
-from hcluster_cli.pipeline.request import Cure
+from hcluster_cli.clustering.settings import Cure
+
+from . import options
+from .launch import from_options, launch, or_standard_input
+from .values import Number, Sample
 
 EXAMPLES = """\b
 Examples:
@@ -23,47 +23,41 @@ Examples:
 @options.files
 @options.option(
     "Method",
-    "--representatives",
+    "--representatives N",
+    "How many scattered points stand for a cluster.",
     type=click.IntRange(min=1, max=10**9),
-    default=10,
-    metavar="N",
-    help="How many scattered points stand for a cluster.",
+    default=Cure.representatives,
 )
 @options.option(
     "Method",
-    "--shrink",
+    "--shrink SHARE",
+    "How far they move towards the cluster's mean. 1 is centroid linkage.",
     type=Number(min=0, max=1),
-    default=0.3,
-    metavar="SHARE",
-    help="How far they move towards the cluster's mean. 1 is centroid linkage.",
+    default=Cure.shrink,
 )
 @options.option(
     "Method",
     "--sample",
-    type=Sample(),
-    help="Cluster so many rows, then give every row the cluster of its nearest representative. "
+    "Cluster so many rows, then give every row the cluster of its nearest representative. "
     "By default up to 20,000 rows are clustered whole, and a larger file by 10,000.",
+    type=Sample(),
 )
 @options.choice("Method", "--sampling", choices.SAMPLINGS, "How the sample is picked")
-@options.option(
+@options.count(
     "Method",
-    "--partitions",
-    type=click.IntRange(min=1),
-    default=1,
-    metavar="P",
-    help="Reduce P parts to a third each, in parallel, then finish together.",
+    "--partitions P",
+    "Reduce P parts to a third each, in parallel, then finish together.",
+    default=Cure.partitions,
 )
-@options.option(
+@options.flag(
     "Method",
     "--drop-outliers",
-    is_flag=True,
-    help="Set slow-growing and tiny clusters aside. Needs one -k N, and gives no tree.",
+    "Set slow-growing and tiny clusters aside. Needs one -k N, and gives no tree.",
 )
-@options.option(
+@options.flag(
     "Method",
     "--keep-outliers",
-    is_flag=True,
-    help="Let outliers have clusters of their own, as by default, but without a warning.",
+    "Let outliers have clusters of their own, as by default, but without a warning.",
 )
 @options.streaming_metric
 @options.cutting
@@ -79,5 +73,4 @@ def cure(files: tuple[str, ...], **given: Any) -> None:
 
     A random sample is drawn and labelled in blocks, so the file may be larger than memory.
     """
-    method = Cure(*(given[field.name] for field in fields(Cure)))
-    launch(method, or_standard_input(files), given)
+    launch(from_options(Cure, given), or_standard_input(files), given)

@@ -1,12 +1,12 @@
-from __future__ import annotations
+"""The command `hcluster cut`."""
 
 from typing import Any
 
 import click
 
-from hcluster_cli.cli import options
-from hcluster_cli.cli.launch import launch, or_standard_input
-from hcluster_cli.pipeline.request import Stored
+from . import options
+from .launch import launch, or_standard_input
+from .request import TreeFile
 
 EXAMPLES = """\b
 Examples:
@@ -20,20 +20,17 @@ Examples:
 @click.argument("stored", required=False, type=options.FILE, metavar="[TREE]")
 @options.cutting
 @options.output()
-@options.option(
+@options.path(
     "Input",
-    "--data",
-    type=options.FILE,
+    "--data FILE",
+    "The table, joined to the leaves by id. Repeat the --scale and --metric that built the tree. "
+    "The options for input and layout describe this file.",
     multiple=True,
-    metavar="FILE",
-    help="The table, joined to the leaves by id. Repeat the --scale and --metric that built "
-    "the tree. The options for input and layout describe this file.",
 )
-@options.option(
+@options.flag(
     "Input",
     "--force",
-    is_flag=True,
-    help="Join --data without ids by row number, even if its values do not fit the tree.",
+    "Join --data without ids by row number, even if its values do not fit the tree.",
 )
 @options.table
 @options.any_metric
@@ -45,4 +42,4 @@ def cut(stored: str | None, data: tuple[str, ...], force: bool, **given: Any) ->
     Silhouettes, medoids, means, --refine, --append and --heatmap also need the rows, as --data.
     """
     (path,) = or_standard_input(() if stored is None else (stored,))
-    launch(Stored(path, force), data, given)
+    launch(TreeFile(path, force), data, given)

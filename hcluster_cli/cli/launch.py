@@ -1,92 +1,76 @@
 """From the options' values to a request, and its run."""
 
-from __future__ import annotations
-
 import sys
+from dataclasses import fields
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from hcluster_cli.choices import NEWICK_SUFFIXES
-from hcluster_cli.cli.invocation import Invocation
+from hcluster_cli.clustering.settings import Cutting, Method
 from hcluster_cli.display.terminal import Terminal
-from hcluster_cli.errors import UsageError
-from hcluster_cli.formats.names import suffixes_of
-from hcluster_cli.formats.table import TableOptions
-from hcluster_cli.pipeline.checks import check
-from hcluster_cli.pipeline.request import Cutting, Method, Output, Request
-from hcluster_cli.prepare.options import InputOptions
+from hcluster_cli.io.names import suffixes_of
+from hcluster_cli.io.table import TableOptions
+from hcluster_cli.prepare.options import Preparation
+
+from .checks import check
+from .invocation import Invocation
+from .request import Output, Request, TreeFile
 
 
 def or_standard_input(files: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the files, or standard input if there are none and it is not a terminal."""
     if not files and sys.stdin is not None and sys.stdin.isatty():
         raise click.UsageError("name a FILE, or pipe one in.", click.get_current_context())
     return files or ("-",)
 
 
-def launch(method: Method, files: tuple[str, ...], given: dict[str, Any]) -> None:
+def from_options(kind: Any, given: dict[str, Any], **others: Any) -> Any:
+    """Make a dataclass from `others`, and from the options that have its fields' names."""
+    named = {field.name: given[field.name] for field in fields(kind) if field.name in given}
+    return kind(**{**named, **others})
+
+
+def launch(method: Method | TreeFile, files: tuple[str, ...], given: dict[str, Any]) -> None:
+    """Check the options of the current command, and run its job."""
     context = click.get_current_context()
     invocation: Invocation = context.obj
     request = _request(method, files, given, context)
     check(request)
     with Terminal(given["quiet"], given["verbose"]) as terminal:
-        from hcluster_cli.cli.threads import reserve_for_threads, thread_count
-        from hcluster_cli.geometry.work import Work
+        from .threads import start_work
 
         invocation.terminal = terminal
-        work = Work(
-            thread_count(given["threads"]), terminal.progress, terminal.explain, terminal.warn
-        )
-        reserve_for_threads(work)
-        from hcluster_cli.pipeline.run import run
+        with start_work(given["threads"], terminal) as work:
+            from .run import run  # This imports NumPy.
 
-        run(request, work, terminal, invocation.temporary)
+            run(request, work, terminal, invocation.temporary)
 
 
 def _request(
-    method: Method, files: tuple[str, ...], given: dict[str, Any], context: click.Context
+    method: Method | TreeFile, files: tuple[str, ...], given: dict[str, Any], context: click.Context
 ) -> Request:
-    def named(*names: str) -> dict[str, Any]:
-        return {name: given[name] for name in names}
-
-    if given.get("p") is not None and given["metric"] != "minkowski":
-        raise UsageError("--p is the power of --metric minkowski, and needs that metric.")
-    is_auto = given["clusters"] == "auto"
-    counts = () if is_auto else given["clusters"] or ()
-    cutting = Cutting(
-        counts, given["height"] or (), is_auto, given["min_size"] or 1, given["refine"]
-    )
-    table = TableOptions(
-        skip_rows=given["skip_rows"] or 0, **named("delimiter", "decimal", "header", "encoding")
-    )
-    columns = named("id", "columns", "exclude", "transpose", "missing", "scale", "metric", "points")
-    output = Output(
-        given["output"],
-        given["format"] or _default_format(given["output"], cutting),
-        **named("append", "leaf_order", "tree", "plot", "heatmap"),
-    )
-    options, p, distances = InputOptions(table, **columns), given.get("p"), given.get("distances")
-    typed = frozenset(
-        name
-        for name in context.params
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
-    )
+    path, clusters, heights = given["output"], given["clusters"] or (), given["height"] or ()
+    default_format = "assignments" if clusters or heights else "merges"
+    if path and suffixes_of(path)[0] in NEWICK_SUFFIXES:
+        default_format = "newick"
+    output = from_options(Output, given, path=path, format=given["format"] or default_format)
+    is_auto = clusters == "auto"
+    cuts = {"counts": () if is_auto else clusters, "heights": heights, "auto": is_auto}
+    cuts |= {"min_size": given["min_size"] or 1, "is_for_scores": output.format == "scores"}
+    table = from_options(TableOptions, given, skip_rows=given["skip_rows"] or 0)
+    typed = ParameterSource.COMMANDLINE
     return Request(
         method=method,
         files=files,
-        input=options,
-        p=p or 2.0,
-        distances=bool(distances),
-        cutting=cutting,
+        preparation=from_options(Preparation, given, table=table),
+        cutting=from_options(Cutting, given, **cuts),
         output=output,
-        seed=given["seed"],
+        distances=given.get("distances", False),
+        scheduler=given.get("scheduler"),
         arguments=tuple(context.obj.arguments),
-        named=typed,
+        named=frozenset(
+            own for own in context.params if context.get_parameter_source(own) is typed
+        ),
     )
-
-
-def _default_format(path: str | None, cutting: Cutting) -> str:
-    if path and suffixes_of(path)[0] in NEWICK_SUFFIXES:
-        return "newick"
-    return "assignments" if cutting.total else "merges"

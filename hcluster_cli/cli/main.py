@@ -1,7 +1,5 @@
 """The command, and the one place where it ends."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys
@@ -15,22 +13,24 @@ from typing import Any, NoReturn
 
 import click
 
-from hcluster_cli import __version__
-from hcluster_cli.cli.agnes import agnes
-from hcluster_cli.cli.birch import birch
-from hcluster_cli.cli.cure import cure
-from hcluster_cli.cli.cut import cut
-from hcluster_cli.cli.diana import diana
-from hcluster_cli.cli.invocation import Invocation
-from hcluster_cli.cli.process import tune_process
 from hcluster_cli.display.terminal import Terminal
 from hcluster_cli.errors import HclusterError
-from hcluster_cli.geometry.memory import ulimit_room
+from hcluster_cli.runtime.memory import ulimit_room
+from hcluster_cli.version import __version__
+
+from .agnes import agnes
+from .birch import birch
+from .cure import cure
+from .cut import cut
+from .diana import diana
+from .invocation import Invocation
+from .process import tune_process
 
 # Windows has no SIGHUP.
 _STOPPING_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
+# With less room than this under a ulimit, an unexpected error is put down to memory.
 _NEARLY_NO_ROOM = 32 << 20
 
 EXAMPLES = """\b

@@ -1,13 +1,13 @@
-"""Settings for a process that does one job and ends. They must come before NumPy is imported."""
-
-from __future__ import annotations
+"""Settings for a process that does one job and ends. The library changes none of them."""
 
 import ctypes
 import gc
+import logging
 import os
 import sys
 import threading
 from contextlib import suppress
+from functools import cache
 
 STACK_BYTES = 8 << 20
 """Of each thread. Otherwise `ulimit -s` decides, and may give too little or gigabytes."""
@@ -19,21 +19,35 @@ _BLAS_THREADS = (
     "BLIS_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+# The numbers of these settings in glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
-    """Set up threads, imports and the allocator for a single job."""
+    """Set up threads, imports and the allocator for a single job, before NumPy is imported."""
     # Jobs share their own pool of threads out, and BLAS's would fight it for the cores.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
     # This reaches only Dask's local processes, which would complain of a job that a signal ends.
     os.environ.setdefault("PYTHONWARNINGS", "ignore")
+    os.environ.pop("MPLBACKEND", None)  # Matplotlib fails to import if it lacks that backend.
+    logging.disable()  # Matplotlib would log about its cache folder, and Dask about everything.
     threading.stack_size(STACK_BYTES)
     # Numba imports SciPy if it finds it, for functions that no kernel calls.
     sys.modules["scipy"] = None  # type: ignore[assignment]
     gc.disable()  # Collecting during imports takes a fifth of a small job, and frees nothing.
     if sys.platform == "linux":
         _keep_freed_memory()
+
+
+@cache
+def tune_compiler() -> None:
+    """Keep LLVM from unrolling loops of unknown length, which can double the time to compile.
+
+    It changes no result. It cannot be undone, so only a process of our own may set it.
+    """
+    from llvmlite import binding
+
+    binding.set_option("", "-unroll-runtime=false")
 
 
 def _keep_freed_memory() -> None:

@@ -1,15 +1,16 @@
 """How many threads a job gets, and the memory that they need under a ulimit."""
 
-from __future__ import annotations
-
 import math
-import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from hcluster_cli.cli.process import STACK_BYTES
-from hcluster_cli.geometry.cgroups import cgroup_cores
-from hcluster_cli.geometry.memory import require_ulimit_room, too_large, ulimit_room
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.display.terminal import Terminal
+from hcluster_cli.runtime.cgroups import usable_cores
+from hcluster_cli.runtime.memory import require_ulimit_room, too_large, ulimit_room
+from hcluster_cli.runtime.work import Work
+
+from .process import STACK_BYTES, tune_compiler
 
 # OpenBLAS maps a buffer of this size for each thread that is in a matrix product at once.
 _BLAS_BUFFER_BYTES = 34 << 20
@@ -22,25 +23,34 @@ _DEFAULT_SHARE = 0.2
 _MOST_RESERVED = 16
 
 
-def thread_count(asked: int | None) -> int:
+@contextmanager
+def start_work(threads: int | None, terminal: Terminal) -> Iterator[Work]:
+    """Set up a job that reports to the terminal, with as many threads as were asked for."""
+
+    def before_compiling() -> None:
+        terminal.progress("compiling for the first time", 0, None)
+        tune_compiler()
+
+    callbacks = terminal.progress, terminal.explain, terminal.warn, before_compiling
+    with Work(_thread_count(threads), *callbacks).running() as work:
+        _reserve_for_threads(work)
+        yield work
+
+
+def _thread_count(asked: int | None) -> int:
     """Return `asked`, or by default what the cores, CPU quotas and any ulimit allow."""
     require_ulimit_room(_START_BYTES + _THREAD_BYTES, "Starting a job")
     room = ulimit_room() - _START_BYTES
     if asked is None:
-        return max(int(min(_usable_cores(), room * _DEFAULT_SHARE / _THREAD_BYTES)), 1)
+        return max(int(min(usable_cores(), room * _DEFAULT_SHARE / _THREAD_BYTES)), 1)
     if asked * _THREAD_BYTES > room:
         way_out = "Give fewer threads, or raise the limit that ulimit -v or -d sets."
         raise too_large(asked * _THREAD_BYTES, room, f"--threads {asked}", way_out)
     return asked
 
 
-def _usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *cgroup_cores()])
-
-
-def reserve_for_threads(work: Work) -> None:
-    """Under a ulimit, map the threads' stacks and BLAS buffers before the data can take the room.
+def _reserve_for_threads(work: Work) -> None:
+    """Map the threads' stacks and BLAS buffers before the data can take the room under a ulimit.
 
     OpenBLAS ends the process if it gets no buffer, whereas NumPy raises a MemoryError.
     """
@@ -48,7 +58,7 @@ def reserve_for_threads(work: Work) -> None:
         return
     import numpy as np
 
-    from hcluster_cli.geometry.blas import matmul
+    from hcluster_cli.runtime.blas import matmul
 
     square = np.ones((256, 256))
     helpers = min(work.threads, _MOST_RESERVED)

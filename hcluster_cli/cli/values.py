@@ -1,22 +1,26 @@
 """The option values that click has no type for."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import click
 
+from hcluster_cli.clustering.settings import parse_sample
+
+# Each cut is a column of the output, so a mistyped range must not ask for millions.
 MOST_CUTS = 1_000
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 _BLANK_NAMES = ("blank", "blanks", "space", "whitespace")
 
 
 class Counts(click.ParamType):
+    """The value of `-k`."""
+
     name = "N"
 
     def convert(self, value: Any, param: Any, context: Any) -> str | tuple[int, ...]:
+        """Read "auto", or a list of numbers and ranges."""
         if value.strip().lower() == "auto":
             return "auto"
         counts: list[int] = []
@@ -33,9 +37,12 @@ class Counts(click.ParamType):
 
 
 class Heights(click.ParamType):
+    """The value of `--height`."""
+
     name = "H"
 
     def convert(self, value: Any, param: Any, context: Any) -> tuple[Decimal, ...]:
+        """Read a list of heights and ranges, as decimals so that steps add up exactly."""
         heights = []
         for part in value.split(","):
             ends, _, step_text = part.partition(":")
@@ -52,22 +59,22 @@ class Heights(click.ParamType):
 
 
 class Sample(click.ParamType):
+    """The value of `--sample`."""
+
     name = "N|P%|all"
 
     def convert(self, value: Any, param: Any, context: Any) -> int | Decimal:
-        text = "100%" if value.strip().lower() == "all" else value.strip()
-        if re.fullmatch("[0-9]{1,18}", text) and int(text):
-            return int(text)
-        percent = _decimal(text[:-1]) if text.endswith("%") else None
-        if not percent or percent > 100:
-            self.fail(f"{value!r}: give a number of rows, a share such as 10%, or all.")
-        return percent
+        """Read a number of rows, or a percentage."""
+        return parse_sample(value)
 
 
 class Delimiter(click.ParamType):
+    """The value of `--delimiter`."""
+
     name = "CHAR"
 
     def convert(self, value: Any, param: Any, context: Any) -> str:
+        """Read a character, or its name."""
         name = value.lower()
         delimiter = " " if name in _BLANK_NAMES else _DELIMITER_NAMES.get(name, value)
         if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
@@ -76,7 +83,10 @@ class Delimiter(click.ParamType):
 
 
 class Number(click.FloatRange):
+    """A float within a range."""
+
     def convert(self, value: Any, param: Any, context: Any) -> float:
+        """Read the number, and refuse NaN too."""
         number = super().convert(value, param, context)
         if number != number:  # NaN passes every comparison that would refuse it.
             self.fail(f"{value} is not a number.")

@@ -5,18 +5,18 @@ no nearer than any two. This is a permutation test of that: each pair is compare
 pairs that would be as near by chance.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
 
-from hcluster_cli.dendrogram.order import merges_of_two_leaves
-from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.geometry.metrics import ranked_rows
+from hcluster_cli.metrics.transforms import ranked_rows
+
+from .order import merges_of_two_leaves
+from .tree import Dendrogram
 
 FEWEST_PAIRS = 8
 """With fewer, the rows of a tree and other rows are too often alike."""
+# More pairs and pairings make the test sharper, and need more of the table's rows to be read.
 _MOST_PAIRS = 100
 _OTHER_PAIRINGS = 15
 _SHIFTS = (-3, -1, 1, 3)

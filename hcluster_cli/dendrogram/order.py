@@ -1,15 +1,15 @@
-"""Where each node lies in the tree, by whole-array steps that take log(depth) rounds."""
-
-from __future__ import annotations
+"""Where each node lies in the tree, by pointer jumping: log(depth) rounds of whole-array steps."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.dendrogram.tree import Dendrogram
+from .tree import Dendrogram
 
 
-class Layout(NamedTuple):
+class LeafOrder(NamedTuple):
+    """A tree laid out with each left child first, so that every node's leaves form one run."""
+
     order: np.ndarray
     """The leaves from left to right."""
     start: np.ndarray
@@ -19,10 +19,12 @@ class Layout(NamedTuple):
 
 
 def node_sizes(tree: Dendrogram) -> np.ndarray:
+    """Return the number of leaves under each node, leaves included."""
     return np.concatenate([np.ones(tree.leaves, np.int64), tree.size])
 
 
 def node_heights(tree: Dendrogram) -> np.ndarray:
+    """Return the height of each node, with 0 for a leaf."""
     return np.concatenate([np.zeros(tree.leaves), tree.height])
 
 
@@ -32,13 +34,15 @@ def merges_of_two_leaves(tree: Dendrogram) -> np.ndarray:
 
 
 def parents(tree: Dendrogram) -> np.ndarray:
+    """Return each node's parent. The root is its own."""
     nodes = np.arange(tree.leaves, 2 * tree.leaves - 1)
     parent = np.full(2 * tree.leaves - 1, 2 * tree.leaves - 2)
     parent[tree.left] = parent[tree.right] = nodes
     return parent
 
 
-def layout(tree: Dendrogram) -> Layout:
+def leaf_order(tree: Dendrogram) -> LeafOrder:
+    """Lay the tree out from left to right."""
     leaves, parent = tree.leaves, parents(tree)
     # A node starts after the left siblings of itself and of all its ancestors.
     start = np.zeros(len(parent), np.int64)
@@ -50,11 +54,11 @@ def layout(tree: Dendrogram) -> Layout:
     start[:leaves] += start[parent[:leaves]]
     order = np.empty(leaves, np.int64)
     order[start[:leaves]] = np.arange(leaves)
-    return Layout(order, start, parent)
+    return LeafOrder(order, start, parent)
 
 
 def subtree_heights(tree: Dendrogram) -> np.ndarray:
-    """The greatest height within each merge's subtree. Without inversions it is the merge's own."""
+    """Return the greatest height in each merge's subtree: its own, unless there are inversions."""
     greatest = tree.height.copy()
     if np.all(greatest[1:] >= greatest[:-1]):
         return greatest

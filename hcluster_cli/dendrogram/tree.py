@@ -1,7 +1,5 @@
 """The one value that every method produces and every output reads."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -22,4 +20,12 @@ class Dendrogram(NamedTuple):
 
     @property
     def leaves(self) -> int:
+        """Return the number of leaves."""
         return len(self.height) + 1
+
+
+class TreeTop(NamedTuple):
+    """A tree that was built from its root only down to some clusters. No output may show it."""
+
+    padded: Dendrogram
+    """Each of those clusters is a node at its true height. The merges below are placeholders."""

@@ -1,7 +1,5 @@
 """The one colour of each cluster, on the terminal and in figures."""
 
-from __future__ import annotations
-
 from typing import Any
 
 # Okabe and Ito's colours for colour-blind readers, then four that differ from them in lightness.
@@ -22,10 +20,10 @@ OUTLIER_COLOUR = "#a0a0a0"
 
 
 def shade_of(cluster: Any) -> Any:
-    """The lowest cluster number that has the same colour. Takes a number or an array of them."""
+    """Return the lowest cluster number that has the same colour, for a number or an array."""
     return ((cluster - 1) % len(COLOURS) + 1) * (cluster > 0)
 
 
 def colour_of(cluster: int) -> str:
-    """Colours repeat, so whatever shows a colour shows the cluster's number too."""
+    """Return a cluster's colour. Colours repeat, so whatever shows one shows the number too."""
     return (OUTLIER_COLOUR, *COLOURS)[shade_of(cluster)]

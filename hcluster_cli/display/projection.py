@@ -1,23 +1,25 @@
 """Two coordinates for each row of a scatter plot."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.display.picture import LeafDistances, Picture
-from hcluster_cli.geometry.blas import matmul
+from hcluster_cli.runtime.blas import matmul
+
+from .picture import LeafDistances, Picture
 
 # The axes are fitted to a seeded sample, and then every row is placed on them in blocks.
 FITTED_CELLS = 2_000_000
 FITTED_ROWS = 2_000
 LANDMARKS = 400
 BLOCK_CELLS = 1_000_000
+# With more columns, an exact decomposition takes longer than the drawing.
 WIDEST_EXACT = 300
 
 
 class Plane(NamedTuple):
+    """Points with two coordinates, and the words that say what those are."""
+
     points: np.ndarray
     axis_names: tuple[str, str]
     note: str = ""
@@ -25,22 +27,20 @@ class Plane(NamedTuple):
 
 
 def plane_of(picture: Picture) -> Plane | None:
-    points, names = picture.points, picture.feature_names
-    if points is None:
-        if picture.distances is None:
-            return None
-        return classical_scaling(picture.distances, len(picture.leaf_ids))
-    if points.shape[1] == 1:
-        return _against_row_number(points, names[0], picture.representatives)
-    if points.shape[1] == 2:
-        return Plane(points, (names[0], names[1]), "", picture.representatives)
-    if picture.scaled is None:
-        return principal_components(points, picture.representatives)
-    return principal_components(picture.scaled, picture.scaled_representatives)
+    """Return the two coordinates to scatter, or None if the picture has nothing to scatter."""
+    rows, marked, names = picture.rows, picture.representatives, picture.feature_names
+    if rows is None:
+        distances = picture.distances
+        return classical_scaling(distances, len(picture.leaf_ids)) if distances else None
+    if len(names) == 1:
+        return _against_row_number(rows.values, names[0], marked.values if marked else None)
+    if len(names) == 2:
+        return Plane(rows.values, (names[0], names[1]), "", marked.values if marked else None)
+    return principal_components(rows.scaled, marked.scaled if marked else None)
 
 
 def _against_row_number(points: np.ndarray, name: str, representatives: np.ndarray | None) -> Plane:
-    """Representatives have no row, and lie along the bottom."""
+    """Plot one column against the row's number. Representatives lie along the bottom."""
     if representatives is not None:
         representatives = np.column_stack([representatives, np.zeros(len(representatives))])
     numbered = np.column_stack([points, np.arange(1, len(points) + 1)])
@@ -48,7 +48,7 @@ def _against_row_number(points: np.ndarray, name: str, representatives: np.ndarr
 
 
 def principal_components(points: np.ndarray, representatives: np.ndarray | None = None) -> Plane:
-    """A missing cell counts as its column's mean."""
+    """Project on the first two principal components. A missing cell counts as its column's mean."""
     columns = points.shape[1]
     sample = points[_sample(len(points), max(FITTED_ROWS, FITTED_CELLS // columns))]
     mean = np.nansum(sample, axis=0) / np.maximum((~np.isnan(sample)).sum(axis=0), 1)
@@ -73,7 +73,7 @@ def principal_components(points: np.ndarray, representatives: np.ndarray | None 
 
 
 def _leading_subspace(sample: np.ndarray) -> np.ndarray:
-    """Subspace iteration, which costs a few products where a full decomposition is cubic."""
+    """Find the leading axes by subspace iteration: a few products, where an SVD is cubic."""
     basis = np.random.default_rng(0).standard_normal((sample.shape[1], 16))
     for _ in range(6):
         basis = np.linalg.qr(matmul(sample.T, matmul(sample, basis)))[0]
@@ -81,7 +81,7 @@ def _leading_subspace(sample: np.ndarray) -> np.ndarray:
 
 
 def classical_scaling(distances: LeafDistances, count: int) -> Plane:
-    """De Silva and Tenenbaum's landmark scaling, which is exact when every leaf is a landmark."""
+    """Place the leaves by landmark scaling (de Silva and Tenenbaum 2004), exact if all are such."""
     landmarks = _sample(count, LANDMARKS)
     between = distances(landmarks, landmarks)
     unit = between.max() or 1
@@ -107,7 +107,7 @@ def _sample(count: int, most: int) -> np.ndarray:
 
 
 def _two_largest(symmetric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Eigenvalues and their vectors, each turned so that its largest entry is positive."""
+    """Return two eigenvalues and their vectors, each with its largest entry made positive."""
     values, vectors = np.linalg.eigh(symmetric)
     largest = [-1, -min(2, len(values))]
     values, vectors = np.maximum(values[largest], 0), vectors[:, largest]

@@ -1,7 +1,5 @@
 """The progress bar and the summary as rich draws them on a terminal."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterable
 
@@ -11,8 +9,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from hcluster_cli.display.summary import Phrase
-from hcluster_cli.formats.escapes import visible
+from hcluster_cli.io.escapes import visible
+
+from .summary import Phrase
 
 # The stage, how much of it is done, and its total if that is known.
 Status = tuple[str, float, float | None]
@@ -26,6 +25,7 @@ class Screen:
         self._live: Live | None = None
 
     def show_progress(self, status: Callable[[], Status], started: float) -> None:
+        """Start a bar that asks `status` whenever it redraws."""
         if self._console.is_dumb_terminal:
             return
         self._live = Live(
@@ -39,6 +39,7 @@ class Screen:
         self._live.start(refresh=True)
 
     def hide_progress(self) -> None:
+        """Stop the bar, and clear its line."""
         if self._live:
             self._live.stop()
 
@@ -47,6 +48,7 @@ class Screen:
         self._console.print(Text(text), soft_wrap=True)
 
     def show_lines(self, lines: Iterable[tuple[str, Phrase]]) -> None:
+        """Show the summary's lines, with their headings aligned."""
         grid = Table.grid(padding=(0, 2))
         grid.add_column(style="bold", justify="right", no_wrap=True)
         grid.add_column(overflow="fold")

@@ -1,18 +1,18 @@
 """What a job did, in a few labelled lines."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from hcluster_cli.display.palette import colour_of
-from hcluster_cli.display.words import counted
-from hcluster_cli.formats.escapes import visible
+from hcluster_cli.errors import counted
+from hcluster_cli.io.escapes import visible
+
+from .palette import colour_of
 
 if TYPE_CHECKING:
     import numpy as np
 
+# These keep the summary to a few lines.
 MOST_NAMES = 6
 MOST_CLUSTERS = 10
 MOST_CUTS = 5
@@ -23,6 +23,8 @@ Phrase = list[tuple[str, str]]
 
 @dataclass
 class Summary:
+    """The facts that the summary gives."""
+
     rows: int
     """Every input row, the dropped ones included."""
     dropped: int = 0
@@ -30,15 +32,13 @@ class Summary:
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Why each column that is not a feature was left out."""
     method: str = ""
-    cuts: Sequence[tuple[str, np.ndarray]] = ()
+    cuts: Sequence[tuple[str, "np.ndarray"]] = ()
     """Each cut's name, and its sizes by cluster number; entry 0 counts the outliers."""
-    coefficient: tuple[str, float] | None = None
-    """Its whole name, such as "agglomerative coefficient", and its value."""
     hints: Sequence[str] = ()
 
 
 def summary_lines(summary: Summary) -> Iterator[tuple[str, Phrase]]:
-    """Each line's heading and text."""
+    """Yield each line's heading and text."""
     for heading, text in _facts(summary):
         yield heading, [(visible(text), "")]
     for name, sizes in summary.cuts[:MOST_CUTS]:
@@ -56,11 +56,8 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "columns", _first_few(summary.features)
     if summary.left_out:
         yield "left out", _first_few([f"{name} ({why})" for name, why in summary.left_out.items()])
-    method = [summary.method] if summary.method else []
-    if summary.coefficient:
-        method.append("{} {:.3f}".format(*summary.coefficient))
-    if method:
-        yield "method", "; ".join(method)
+    if summary.method:
+        yield "method", summary.method
 
 
 def _first_few(names: Sequence[str]) -> str:
@@ -68,13 +65,13 @@ def _first_few(names: Sequence[str]) -> str:
     return ", ".join(names[:MOST_NAMES]) + more
 
 
-def largest_clusters(sizes: np.ndarray, most: int) -> list[int]:
-    """The numbers, in order, of at most `most` clusters. `sizes` is indexed by number."""
+def largest_clusters(sizes: "np.ndarray", most: int) -> list[int]:
+    """Return the numbers, in order, of the `most` largest clusters. `sizes` goes by number."""
     largest = (-sizes[1:]).argsort(kind="stable")[:most] + 1
     return sorted(int(cluster) for cluster in largest if sizes[cluster])
 
 
-def _sizes(sizes: np.ndarray) -> Phrase:
+def _sizes(sizes: "np.ndarray") -> Phrase:
     clusters = int((sizes[1:] > 0).sum())
     shown = largest_clusters(sizes, MOST_CLUSTERS)
     phrase = [(f"{clusters:,}" + (", the largest:" if len(shown) < clusters else ":"), "")]

@@ -1,19 +1,19 @@
 """Everything that goes to stderr: errors, warnings, progress and the summary."""
 
-from __future__ import annotations
-
 import sys
 import threading
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from hcluster_cli.display.summary import Summary, summary_lines
-from hcluster_cli.formats.escapes import visible
+from hcluster_cli.io.escapes import visible
+
+from .summary import Summary, summary_lines
 
 if TYPE_CHECKING:
-    from hcluster_cli.display.screen import Screen
+    from .screen import Screen
 
+# A shorter job shows no bar, and need not import rich for one.
 SECONDS_BEFORE_PROGRESS = 1.0
 
 
@@ -35,7 +35,7 @@ class Terminal:
         self._timer = threading.Timer(SECONDS_BEFORE_PROGRESS, self._show_bar)
         self._timer.daemon = True
 
-    def __enter__(self) -> Terminal:
+    def __enter__(self) -> "Terminal":
         if self._interactive:
             self._timer.start()
         return self
@@ -44,11 +44,8 @@ class Terminal:
         self.pause()
 
     def progress(self, stage: str, done: float, total: float | None) -> None:
-        """Cheap enough for any loop: the bar reads the latest status when it redraws."""
+        """Note how far a stage is. This is cheap, since the bar looks only when it redraws."""
         self._status = (stage, done, total)
-
-    def compiling(self) -> None:
-        self.progress("compiling for the first time", 0, None)
 
     def pause(self) -> None:
         """Clear the bar and keep it away, so that other output can use the terminal."""
@@ -60,6 +57,7 @@ class Terminal:
                 self._bar = None
 
     def explain(self, text: str) -> None:
+        """Say what the job has chosen to do, under `-v` only."""
         if self._verbose:
             self._say(f"hcluster: {text}")
 
@@ -70,10 +68,12 @@ class Terminal:
             self._say(f"hcluster: warning: {text}")
 
     def error(self, text: str) -> None:
+        """Report the error that ends the job, even under `-q`."""
         self.pause()
         self._say(f"hcluster: error: {text}")
 
     def summary(self, summary: Summary) -> None:
+        """Show the summary on a terminal, or as plain lines under `-v`."""
         self.pause()
         if self._interactive:
             _open_screen().show_lines(summary_lines(summary))
@@ -96,7 +96,7 @@ class Terminal:
                 screen.show_progress(lambda: self._status, self._started)
 
 
-def _open_screen() -> Screen:
-    from hcluster_cli.display.screen import Screen
+def _open_screen() -> "Screen":
+    from .screen import Screen
 
     return Screen()

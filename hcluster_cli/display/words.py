@@ -1,12 +1,10 @@
 """Users' text and our own numbers, made safe and short enough to show."""
 
-from __future__ import annotations
-
-from hcluster_cli.formats.escapes import visible
+from hcluster_cli.io.escapes import visible
 
 
 def shortened(text: object, cells: int) -> str:
-    """Visible text at most `cells` wide. The middle goes, since ids tend to differ at the ends."""
+    """Fit text into `cells` by cutting out its middle, since ids tend to differ at the ends."""
     from rich.cells import cell_len
 
     whole = visible(text)
@@ -17,7 +15,3 @@ def shortened(text: object, cells: int) -> str:
         if cell_len(short) <= cells:
             return short
     return "…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,14 +1,13 @@
 """Text columns as numbers, for Gower's distance: categories, TRUE and FALSE, and dates."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from hcluster_cli.geometry.metrics import Level
-from hcluster_cli.prepare.dates import are_dates, read_dates
+from hcluster_cli.metrics.measure import Level
+
+from .dates import are_dates, read_dates
 
 
 def encode(cells: np.ndarray, place: Callable[[int], str]) -> tuple[np.ndarray, Level]:

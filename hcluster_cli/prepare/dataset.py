@@ -1,229 +1,163 @@
-"""A whole table in memory, as points."""
+"""A table as batches of prepared points. A table in memory is a table of one batch."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from hcluster_cli.errors import DataError
-from hcluster_cli.formats.source import Source
-from hcluster_cli.formats.table.cells import shown
-from hcluster_cli.formats.table.grid import join_strings
-from hcluster_cli.formats.text import Cells
-from hcluster_cli.geometry.memory import require_memory
-from hcluster_cli.geometry.metrics import Level
-from hcluster_cli.geometry.work import Work
-from hcluster_cli.prepare.loose import loose_values
-from hcluster_cli.prepare.options import InputOptions
-from hcluster_cli.prepare.reader import Reader, Rows, describe_row, open_reader
-from hcluster_cli.prepare.scaling import Scaling, drop_incomplete, fit_scaling, nothing_kept_error
-from hcluster_cli.prepare.suspicions import refuse_matrix, refuse_totals_column, warn_of_counters
+from hcluster_cli.io.repeats import RepeatedIds
+from hcluster_cli.metrics.measure import measure
+from hcluster_cli.metrics.space import Space
+from hcluster_cli.runtime.memory import require_memory
+from hcluster_cli.runtime.work import Work
+
+from .rows import Rows, TableInfo, naming_rows
+from .scaling import fit_scaling, nothing_kept_error
+from .variance import Variation, pooled, variation_of
+
+Value = TypeVar("Value")
+
+# Repeated ids are sought in batches that start within so many rows, which bounds the memory.
+_MOST_IDS_COMPARED = 1_000_000
+# What clustering takes beyond the points: so many copies of them, and so many bytes a row.
+_COPIES, _BYTES_A_ROW = 3, 250
 
 
-class _Contents(NamedTuple):
-    """The input's rows as they stand in the files."""
-
-    ids: np.ndarray
-    values: np.ndarray
-    lines: list[tuple[str, np.ndarray]]
-    """For each block, its file's name and each row's line."""
-    levels: np.ndarray
-    missing_error: DataError | None
-
-
-@dataclass(frozen=True)
-class Dataset:
-    ids: np.ndarray
-    """One for every input row."""
-    kept: np.ndarray | None
-    """The input rows that are in `points`, or None for all."""
-    points: np.ndarray
-    values: np.ndarray
-    """The points before scaling: the same array if there is none."""
-    categorical: np.ndarray
-    """For each feature, whether its cells are text. Those have no mean and are not scaled."""
-    levels: np.ndarray
-    """For each feature, its `Level`."""
-    feature_names: list[str]
-    left_out: dict[str, str]
-    tab_separated: bool
-    _scaling: Scaling
-    _reader: Reader
-    _lines: list[tuple[str, np.ndarray]]
-    _work: Work
-
-    def unscale(self, points: np.ndarray) -> np.ndarray:
-        return self._scaling.unscaled(points)
-
-    def only(self, point_rows: np.ndarray) -> Dataset:
-        kept = point_rows if self.kept is None else self.kept[point_rows]
-        values = self.values[point_rows]
-        points = values if self.points is self.values else self.points[point_rows]
-        return replace(self, kept=kept, points=points, values=values)
-
-    def place(self, point_row: int) -> str:
-        row = point_row if self.kept is None else int(self.kept[point_row])
-        reader = self._reader
-        if reader.options.transpose:
-            return reader.tables[0].place(reader.tables[0].layout.start.line, reader.numeric[row])
-        return describe_row(*_file_and_line(self._lines, row), self.ids[row])
+class Batches(Protocol):
+    """A table's rows as they were read: none is dropped, filled or scaled."""
 
     @property
-    def is_numbered(self) -> bool:
-        """Whether the ids are only positions: our own, or the row numbers of R or pandas."""
-        if self.ids.dtype != object:
-            return True
-        reader, column = self._reader, self._reader.roles.id
-        if reader.options.transpose or reader.options.id is not None or column is None:
-            return False
-        is_unnamed = reader.survey.names[column].strip().lower() in ("", "unnamed: 0")
-        first = int(self.ids[0] == "1")
-        return is_unnamed and all(text == str(row) for row, text in enumerate(self.ids, first))
+    def info(self) -> TableInfo:
+        """Return what is known of the table."""
 
-    def loose_values(self, point_rows: np.ndarray) -> np.ndarray:
-        """Return all the cells of these rows as rough numbers, whether they are features or not."""
-        if self._reader.options.transpose:
-            return np.nan_to_num(self.values[point_rows])
-        return loose_values(
-            self._reader, point_rows if self.kept is None else self.kept[point_rows]
-        )
+    def map(self, function: Callable[[Rows], Value]) -> Iterable[Value]:
+        """Yield `function` of each batch, in order. It may be sent to another process."""
 
-    def typed(self, delimiter: str) -> tuple[list[str], Iterator[Cells]]:
-        """The column names, and each input row's cells joined into a line, in blocks."""
-        reader = self._reader
-        if reader.options.transpose:
-            return ["id", *self.feature_names], self._typed_columns(delimiter)
-        blocks = self._work.map(lambda job: job[0].grid(job[1]).joined(delimiter), reader.pieces())
-        return reader.survey.names, blocks
+    def joined(self) -> Rows:
+        """Return all the batches as one."""
 
-    def _typed_columns(self, delimiter: str) -> Iterator[Cells]:
-        reader = self._reader
-        blocks = [table.grid(piece).strings(reader.numeric) for table, piece in reader.pieces()]
-        ids = np.array([list(map(str, self.ids))], object)
-        yield join_strings(np.concatenate([ids, *blocks]).T, delimiter)
+    def count_rows(self, enough: float) -> int:
+        """Return the number of rows, or stop counting at any number from `enough` up."""
 
 
-def load(sources: list[Source], options: InputOptions, work: Work) -> Dataset:
-    reader = open_reader(sources, options)
-    contents = _read_all(reader, work)
-    while _guessed_id_repeats(reader, contents):
-        reader = reader.without_id()
-        contents = _read_all(reader, work)
-    ids, values, levels = contents.ids, contents.values, contents.levels
-    names, categorical = reader.roles.feature_names, np.array(reader.roles.categorical, bool)
-    # A triangle of distances has missing cells, which are not what is wrong with it.
-    if not options.points and not categorical.any():
-        refuse_matrix(values, reader.name)
-    if not options.points and options.transpose:
-        refuse_totals_column(names, reader.name)
-    if contents.missing_error:
-        raise contents.missing_error
-    if options.transpose:
-        ids, names = _transposed_labels(reader, ids)
-        values, categorical = np.ascontiguousarray(values.T), np.zeros(len(names), bool)
-        levels = np.full(len(names), Level.INTERVAL)
-    else:
-        warn_of_counters(values, names, work)
-    kept, values = drop_incomplete(values, options.missing)
-    if not len(values):
-        raise nothing_kept_error()
-    scaling = fit_scaling(lambda summary: [work.call(summary, values)], options, names, categorical)
-    points = scaling.scaled(scaling.filled(values))
-    return Dataset(
-        ids=ids,
-        kept=kept,
-        points=points,
-        values=values,
-        categorical=categorical,
-        levels=levels,
-        feature_names=names,
-        left_out=reader.roles.left_out,
-        tab_separated=reader.tab_separated,
-        _scaling=scaling,
-        _reader=reader,
-        _lines=contents.lines,
-        _work=work,
-    )
+@dataclass
+class HeldBatches:
+    """Rows in memory, as one batch."""
+
+    rows: Rows
+    info: TableInfo
+
+    def map(self, function: Callable[[Rows], Value]) -> Iterable[Value]:
+        return [function(self.rows)]
+
+    def joined(self) -> Rows:
+        return self.rows
+
+    def count_rows(self, enough: float) -> int:
+        return len(self.rows.ids)
 
 
-def _read_all(reader: Reader, work: Work) -> _Contents:
-    numbers = bytearray()  # It grows in place, where joining blocks would take a second copy.
-    ids, categories = [], []
-    lines: list[tuple[str, np.ndarray]] = []
-    missing_error = None
-    for rows in work.map(lambda job: reader.read(*job), reader.pieces()):
-        if not lines:
-            _check_memory(reader, rows)
-        numbers += rows.numbers.tobytes()
-        ids += [] if rows.ids is None else [rows.ids]
-        categories.append(rows.categories)
-        lines.append((rows.table.source.name, rows.grid.lines))
-        missing_error = missing_error or reader.missing_error(rows)
-        work.progress("Reading", len(lines), None)
-    count = sum(len(block) for _, block in lines)
-    values = np.frombuffer(numbers).reshape(count, len(reader.numeric))
-    levels = np.full(len(reader.roles.features), Level.INTERVAL)
-    if len(reader.textual):
-        values = _with_text(values, np.concatenate(categories), levels, reader, lines)
-    all_ids = np.concatenate(ids) if ids else np.arange(1, count + 1)
-    return _Contents(all_ids, values, lines, levels, missing_error)
+class _Census(NamedTuple):
+    """What the first pass learns of a batch, besides its own result."""
+
+    rows: int
+    points: int
+    text_ids: np.ndarray | None = None
+    variation: Variation | None = None
 
 
-def _check_memory(reader: Reader, first: Rows) -> None:
-    """Judges the whole by the first block. A compressed file is at least as large as it seems."""
-    file_bytes = sum(Path(table.source.path).stat().st_size for table in reader.tables)
-    if file_bytes > 10 * len(first.grid.text) > 0:
-        needed = first.numbers.nbytes * file_bytes // len(first.grid.text)
-        way_out = "Choose fewer --columns, or use cure or birch, which read in blocks."
-        require_memory(needed, f"Reading {reader.name}", way_out)
+@dataclass
+class Dataset:
+    """Drops, fills and scales the batches of a table. Making one fits the scaling."""
+
+    batches: Batches
+    work: Work
+    measures_variation: bool = False
+    precomputed: Space | None = None
+    """The distances between the rows, if those were given in place of features."""
+    may_overwrite: bool = False
+    """Whether building the tree may destroy those distances, which halves the memory."""
+
+    def __post_init__(self) -> None:
+        self.info = info = self.batches.info
+
+        def summarise(summary: Callable[[np.ndarray], np.ndarray]) -> Iterable[np.ndarray]:
+            return self.batches.map(partial(_summarise, summary, info))
+
+        info.scaling = fit_scaling(summarise, info.preparation, info.feature_names, info.is_text)
+
+    def count_rows(self, enough: float = math.inf) -> int:
+        """Return the number of rows, dropped ones too, or any number from `enough` up."""
+        return self.info.rows or self.batches.count_rows(enough)
+
+    def map(self, function: Callable[[Rows], Value], stage: str) -> Iterator[Value]:
+        """Yield `function` of each prepared batch, in order. One may have no points."""
+        repeats = RepeatedIds(self.work)  # No later step sees all the ids of a stream.
+        for text_ids, value in self._pass(self.batches.map, function, stage):
+            if text_ids is not None:
+                repeats.add(text_ids)
+            yield value
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Return the whole table, prepared."""
+        whole = self.batches.joined()
+        ((_, rows),) = self._pass(lambda on_batch: [on_batch(whole)], lambda rows: rows, "Reading")
+        return rows
+
+    def space(self, rows: Rows) -> Space:
+        """Return the space in which the table's metric measures some of its rows."""
+        if self.precomputed:
+            return self.precomputed
+        needed = _COPIES * rows.points.nbytes + _BYTES_A_ROW * len(rows.points)
+        way_out = "hcluster cure and hcluster birch read in blocks."
+        require_memory(needed, f"A tree of {len(rows.points):,} rows", way_out)
+        preparation = self.info.preparation
+        with naming_rows(rows.place_of_point):
+            return measure(rows.points, preparation.metric, preparation.p or 2, self.info.levels)
+
+    def _pass(
+        self, over_batches: Callable[..., Iterable], function: Callable[[Rows], Value], stage: str
+    ) -> Iterator[tuple[np.ndarray | None, Value]]:
+        """Yield each batch's ids to compare and its `function`. The first pass fills in `info`."""
+        info, total = self.info, self.count_rows(0)
+        on_batch = partial(_on_batch, function, replace(info), self.measures_variation)
+        rows = points = 0
+        for census, value in over_batches(on_batch):
+            rows, points = rows + census.rows, points + census.points
+            if census.variation:
+                before = info.variation
+                info.variation = pooled(before, census.variation) if before else census.variation
+            self.work.progress(stage, rows, total or None)
+            yield census.text_ids, value
+        if not points:
+            raise nothing_kept_error()
+        info.rows, info.dropped = rows, rows - points
 
 
-def _file_and_line(lines: list[tuple[str, np.ndarray]], row: int) -> tuple[str, int]:
-    within = row
-    for name, block in lines:
-        if within < len(block):
-            return name, block[within]
-        within -= len(block)
-    raise IndexError(row)
+def _without_incomplete(batch: Rows, info: TableInfo) -> Rows:
+    if info.preparation.missing != "drop":
+        return batch
+    is_complete = ~np.isnan(batch.values).any(axis=1)
+    return batch if is_complete.all() else batch.keeping(np.flatnonzero(is_complete))
 
 
-def _with_text(
-    numbers: np.ndarray,
-    texts: np.ndarray,
-    levels: np.ndarray,
-    reader: Reader,
-    lines: list[tuple[str, np.ndarray]],
-) -> np.ndarray:
-    """Return the numeric and the text features together, and fill in the latter's `levels`."""
-    from hcluster_cli.prepare.categories import encode  # This imports pandas.
-
-    def place(column: int, row: int) -> str:
-        name, line = _file_and_line(lines, row)
-        return f"{name}, line {line}, column {shown(reader.roles.feature_names[column])}"
-
-    is_text = np.array(reader.roles.categorical)
-    values = np.empty((len(numbers), len(is_text)))
-    values[:, ~is_text] = numbers
-    for column, cells in zip(np.flatnonzero(is_text), texts.T, strict=True):
-        values[:, column], levels[column] = encode(cells, partial(place, int(column)))
-    return values
+def _summarise(summary: Callable[[np.ndarray], Value], info: TableInfo, batch: Rows) -> Value:
+    return summary(_without_incomplete(batch, info).values)
 
 
-def _guessed_id_repeats(reader: Reader, contents: _Contents) -> bool:
-    if reader.roles.id is None or not reader.roles.id_is_guess:
-        return False
-    return len(set(contents.ids)) < len(contents.ids)
-
-
-def _transposed_labels(reader: Reader, row_ids: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """The header gives the ids, and the ids give the features' names."""
-    prefix = "row_" if reader.roles.id is None else ""
-    names = [f"{prefix}{row_id}" for row_id in row_ids.tolist()]
-    if reader.tables[0].layout.header is None:
-        return np.arange(1, len(reader.numeric) + 1), names
-    return np.array(reader.roles.feature_names, object), names
+def _on_batch(
+    function: Callable[[Rows], Value], info: TableInfo, measures_variation: bool, batch: Rows
+) -> tuple[_Census, Value]:
+    batch = _without_incomplete(batch, info)
+    batch = replace(batch, points=info.scaling.scaled(info.scaling.filled(batch.values)))
+    census = _Census(len(batch.ids), len(batch.points))
+    if not info.rows:
+        if batch.ids.dtype == object and batch.first < _MOST_IDS_COMPARED:
+            census = census._replace(text_ids=batch.ids)
+        if measures_variation and batch.values.size:
+            census = census._replace(variation=variation_of(batch.values))
+    return census, function(batch)

@@ -1,7 +1,5 @@
 """Dates as people spell them, read as days. pandas does the calendar."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 
@@ -9,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.table.cells import shown
+from hcluster_cli.io.table.cells import shown
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _SPELLINGS = (

@@ -1,25 +1,36 @@
-"""A few rows as rough numbers, whatever their cells hold. No cell is an error here."""
-
-from __future__ import annotations
+"""What can vouch for a table without ids: a few rows as rough numbers, whatever their cells."""
 
 from contextlib import suppress
 
 import numpy as np
 
-from hcluster_cli.formats.table.cells import read_number
-from hcluster_cli.prepare.reader import Reader
+from hcluster_cli.io.table.cells import read_number
 
+from .reader import Reader
+
+# Each column is read on its own, and more would add nothing to the test.
 _MOST_COLUMNS = 2_000
+
+
+def has_row_numbers(reader: Reader, ids: np.ndarray) -> bool:
+    """Say if the ids are only positions: our own, or the row numbers of R or pandas."""
+    if ids.dtype != object:
+        return True
+    if reader.options.transpose or reader.options.id is not None or reader.roles.id is None:
+        return False
+    is_unnamed = reader.types.names[reader.roles.id].strip().lower() in ("", "unnamed: 0")
+    first = int(ids[0] == "1")
+    return is_unnamed and all(text == str(row) for row, text in enumerate(ids, first))
 
 
 def loose_values(reader: Reader, rows: np.ndarray) -> np.ndarray:
     """Return these input rows, so that alike cells are near numbers. The id is left out."""
-    columns = np.array([at for at in range(len(reader.survey.names)) if at != reader.roles.id], int)
+    columns = np.array([at for at in range(len(reader.types.names)) if at != reader.roles.id], int)
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
     cells = np.empty((len(rows), len(columns)), object)
     start = 0
-    for table, piece in reader.pieces():
-        grid = table.grid(piece)
+    for table, chunk in reader.chunks():
+        grid = table.grid(chunk)
         for at in np.flatnonzero((start <= rows) & (rows < start + len(grid))):
             cells[at] = grid.rows(rows[at] - start, rows[at] - start + 1).strings(columns)[0]
         start += len(grid)
@@ -40,9 +51,7 @@ def _as_numbers(texts: np.ndarray) -> np.ndarray:
     is_number = np.isfinite(numbers)
     if is_number.mean() < 0.5:
         return np.unique(texts, return_inverse=True)[1]
-    return (
-        numbers if is_number.all() else np.where(is_number, numbers, np.median(numbers[is_number]))
-    )
+    return np.where(is_number, numbers, np.median(numbers[is_number]))
 
 
 def _number(text: str) -> float:

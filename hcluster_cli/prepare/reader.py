@@ -1,6 +1,4 @@
-"""Turns each piece of the input into ids and values. In-memory and streaming jobs share it."""
-
-from __future__ import annotations
+"""Parses each chunk of delimited files into ids and features."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,19 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.source import Source
-from hcluster_cli.formats.table.cells import MISSING_CATEGORY, shown
-from hcluster_cli.formats.table.grid import Grid
-from hcluster_cli.formats.table.pieces import Piece
-from hcluster_cli.formats.table.table import Table, open_tables
-from hcluster_cli.prepare.options import InputOptions
-from hcluster_cli.prepare.roles import Roles, choose_roles
-from hcluster_cli.prepare.survey import Kind, Survey, survey_columns
-from hcluster_cli.prepare.suspicions import refuse_totals
+from hcluster_cli.io.source import Source
+from hcluster_cli.io.table.cells import MISSING_CATEGORY, shown
+from hcluster_cli.io.table.chunks import Chunk
+from hcluster_cli.io.table.grid import Grid
+from hcluster_cli.io.table.table import Table, open_tables
+
+from .inference import ColumnType, ColumnTypes, infer_types
+from .options import Preparation
+from .roles import Roles, choose_roles
+from .rows import TableInfo
+from .sanity import refuse_totals
 
 
-class Rows(NamedTuple):
-    """One piece, read."""
+class Parsed(NamedTuple):
+    """One chunk, parsed."""
 
     table: Table
     grid: Grid
@@ -34,84 +34,89 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Reader:
+    """Files with the same columns, whose roles have been chosen."""
+
     tables: list[Table]
-    survey: Survey
+    types: ColumnTypes
     roles: Roles
-    options: InputOptions
+    options: Preparation
     numeric: np.ndarray
-    """The columns of the numeric features."""
     textual: np.ndarray
+    """The columns of the numeric features, and those of the others."""
 
     @property
     def name(self) -> str:
+        """Return what messages call the table."""
         return self.tables[0].source.name
 
-    @property
-    def tab_separated(self) -> bool:
-        return self.tables[0].layout.delimiter == "\t"
+    def info(self) -> TableInfo:
+        """Return what is known of the table before its rows are read."""
+        roles, tab_separated = self.roles, self.tables[0].layout.delimiter == "\t"
+        features = roles.feature_names, roles.left_out, np.array(roles.categorical, bool)
+        return TableInfo(self.options, tab_separated, self.types.names, *features)
 
-    def pieces(self) -> Iterator[tuple[Table, Piece]]:
-        return ((table, piece) for table in self.tables for piece in table.pieces())
+    def chunks(self) -> Iterator[tuple[Table, Chunk]]:
+        """Yield each chunk of each file, in order."""
+        return ((table, chunk) for table in self.tables for chunk in table.chunks())
 
-    def read(self, table: Table, piece: Piece) -> Rows:
-        grid = table.grid(piece)
+    def count_rows(self, enough: float) -> int:
+        """Return the number of rows, or stop counting at any number from `enough` up."""
+        rows, chunks = 0, self.chunks()
+        while rows < enough and (found := next(chunks, None)):
+            rows += len(found[0].grid(found[1]))
+        return rows
+
+    def parse(self, table: Table, chunk: Chunk) -> Parsed:
+        """Split a chunk into cells, and read its id and feature columns."""
+        grid = table.grid(chunk)
         numbers = table.numbers(grid, self.numeric)
-        if piece.is_last and not self.options.points:
+        if chunk.is_last and not self.options.points:
             refuse_totals(grid, numbers, table.source.name)
         categories = grid.strings(self.textual)
-        categories[np.frompyfunc(MISSING_CATEGORY.__contains__, 1, 1)(categories).astype(bool)] = (
-            None
-        )
+        is_missing = np.frompyfunc(MISSING_CATEGORY.__contains__, 1, 1)(categories)
+        categories[is_missing.astype(bool)] = None
         ids = None if self.roles.id is None else grid.strings([self.roles.id])[:, 0]
-        return Rows(table, grid, ids, numbers, categories)
+        return Parsed(table, grid, ids, numbers, categories)
 
-    def missing_error(self, rows: Rows) -> DataError | None:
-        """For the first missing cell that `--missing` does not deal with."""
-        rule = self.options.missing
-        if rule == "mean" and rows.ids is not None:
-            no_values = np.flatnonzero(np.isnan(rows.numbers).all(axis=1))
-            for row in no_values[rows.ids[no_values] == ""]:
+    def missing_error(self, parsed: Parsed) -> DataError | None:
+        """Return the error for the first missing cell that the rule for them does not deal with."""
+        rule, (table, grid, ids, numbers, categories) = self.options.missing, parsed
+        if rule == "mean" and ids is not None:
+            no_values = np.flatnonzero(np.isnan(numbers).all(axis=1))
+            for row in no_values[ids[no_values] == ""]:
                 return DataError(
-                    f"{rows.table.source.name}, line {rows.grid.lines[row]}: a row with no id and "
-                    "no values, such as a row of units. Remove it, or give --missing drop."
+                    f"{table.source.name}, line {grid.lines[row]}: a row with no id and no values, "
+                    "such as a row of units. Remove it, or give --missing drop."
                 )
-        if rule == "error" and (gaps := np.isnan(rows.numbers)).any():
+        if rule == "error" and (is_missing := np.isnan(numbers)).any():
             columns, ways = self.numeric, "drop, mean or pairwise"
-        elif (
-            rule in ("error", "mean") and (gaps := np.equal(rows.categories, np.array(None))).any()
-        ):
+        elif rule in ("error", "mean") and (is_missing := categories == np.array(None)).any():
             columns, ways = self.textual, "drop or pairwise (a category has no mean)"
         else:
             return None
-        row, index = divmod(int(gaps.argmax()), len(columns))
-        cell = rows.grid.rows(row, row + 1).strings([columns[index]])[0, 0]
-        place = rows.table.place(rows.grid.lines[row], columns[index])
+        row, index = divmod(int(is_missing.argmax()), len(columns))
+        cell = grid.rows(row, row + 1).strings([columns[index]])[0, 0]
         return DataError(
-            f"{place}: a missing value ({shown(cell) if cell else 'an empty cell'}). "
+            f"{table.place(grid.lines[row], columns[index])}: a missing value "
+            f"({shown(cell) if cell else 'an empty cell'}). "
             f"Give --missing {ways}, or leave the column out with --exclude."
         )
 
-    def without_id(self) -> Reader:
-        """For when the guessed id turns out to repeat below the first block."""
-        kinds = [
-            Kind.TEXT if i == self.roles.id else kind for i, kind in enumerate(self.survey.kinds)
-        ]
-        return _plan(self.tables, replace(self.survey, kinds=kinds), self.options)
+    def without_id(self) -> "Reader":
+        """Choose the roles again, since the guessed id has turned out to repeat further down."""
+        numbered = enumerate(self.types.kinds)
+        kinds = [ColumnType.TEXT if at == self.roles.id else kind for at, kind in numbered]
+        return _with_roles(self.tables, replace(self.types, kinds=kinds), self.options)
 
 
-def open_reader(sources: list[Source], options: InputOptions) -> Reader:
+def open_reader(sources: list[Source], options: Preparation) -> Reader:
+    """Find the layout of the files, the types of their columns, and the id and the features."""
     tables = open_tables(sources, options.table)
-    reader = _plan(tables, survey_columns(tables), options)
+    reader = _with_roles(tables, infer_types(tables), options)
     return replace(reader, tables=[table.with_decimal(reader.numeric) for table in tables])
 
 
-def _plan(tables: list[Table], survey: Survey, options: InputOptions) -> Reader:
-    roles = choose_roles(survey, options, tables[0].source.name)
+def _with_roles(tables: list[Table], types: ColumnTypes, options: Preparation) -> Reader:
+    roles = choose_roles(types, options, tables[0].source.name)
     features, categorical = np.array(roles.features, int), np.array(roles.categorical, bool)
-    return Reader(tables, survey, roles, options, features[~categorical], features[categorical])
-
-
-def describe_row(file_name: str, line: int, row_id: object) -> str:
-    text = str(row_id)
-    is_plain = text.isprintable() and len(text) <= 40
-    return f"{file_name}, line {line} (id {text if is_plain else shown(text)})"
+    return Reader(tables, types, roles, options, features[~categorical], features[categorical])

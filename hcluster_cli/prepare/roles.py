@@ -1,16 +1,15 @@
 """Chooses the id column and the features."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from itertools import islice
 
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.formats.table.cells import has_fraction, shown
-from hcluster_cli.formats.table.table import list_names
-from hcluster_cli.prepare.options import InputOptions
-from hcluster_cli.prepare.survey import Kind, Survey
+from hcluster_cli.io.table.cells import has_fraction, shown
+from hcluster_cli.io.table.table import list_names
+
+from .inference import ColumnType, ColumnTypes
+from .options import Preparation
 
 _ID_NAME = re.compile(
     r"#|#?(?i:id|name|no\.?|nr\.?|index|idx|row[ _.]?names?|unnamed: 0(\.\d+)?"
@@ -35,97 +34,96 @@ class Roles:
     left_out: dict[str, str]
 
 
-def choose_roles(survey: Survey, options: InputOptions, file_name: str) -> Roles:
-    named = _find_columns(options.columns, survey.names, "--columns")
-    excluded = set(_find_columns(options.exclude, survey.names, "--exclude"))
+def choose_roles(types: ColumnTypes, options: Preparation, file_name: str) -> Roles:
+    """Choose the id and the features, by the options and else by the columns' names and types."""
+    named = _find_columns(options.columns, types.names, "--columns")
+    excluded = set(_find_columns(options.exclude, types.names, "--exclude"))
     takes_text = options.metric == "gower" and not options.transpose
-    id_column, id_is_guess = _choose_id(survey, options, named)
+    id_column, id_is_guess = _choose_id(types, options, named)
     if options.ids_only:
         return Roles(id_column, id_is_guess, [], [], [], {})
     reasons = {}
-    for column in named or range(len(survey.names)):
+    for column in named or range(len(types.names)):
         if column in excluded:
             reasons[column] = "excluded"
-        elif not named:
-            reasons[column] = _reason_to_leave_out(survey, column, takes_text)
         else:
-            reasons[column] = ""
+            reasons[column] = "" if named else _reason_to_leave_out(types, column, takes_text)
     features = [column for column, reason in reasons.items() if not reason and column != id_column]
-    _check_features(features, survey, takes_text, file_name)
+    _check_features(features, types, takes_text, file_name)
     if options.metric == "haversine" and not options.transpose:
         if named and len(features) > 2:
             raise UsageError(
                 "--metric haversine takes only a latitude and a longitude, but --columns names "
-                f"{list_names([survey.names[column] for column in features])}. Name those two."
+                f"{list_names([types.names[column] for column in features])}. Name those two."
             )
-        features = _coordinates(features, survey.names, file_name)
+        features = _coordinates(features, types.names, file_name)
     used = {id_column, *features}
-    labels = [name or f"column_{column + 1}" for column, name in enumerate(survey.names)]
+    labels = [name or f"column_{column + 1}" for column, name in enumerate(types.names)]
     left_out = {
         labels[column]: reasons.get(column) or "not chosen"
-        for column, name in enumerate(survey.names)
-        if column not in used and (name or survey.kinds[column] is not Kind.EMPTY)
+        for column, name in enumerate(types.names)
+        if column not in used and (name or types.kinds[column] is not ColumnType.EMPTY)
     }
-    categorical = [survey.kinds[column] in (Kind.TEXT, Kind.DISTINCT_TEXT) for column in features]
+    categorical = [types.kinds[column].is_text for column in features]
     names = [labels[column] for column in features]
     return Roles(id_column, id_is_guess, features, categorical, names, left_out)
 
 
-def _choose_id(survey: Survey, options: InputOptions, named: list[int]) -> tuple[int | None, bool]:
+def _choose_id(
+    types: ColumnTypes, options: Preparation, named: list[int]
+) -> tuple[int | None, bool]:
     if options.id is not None:
-        column = _find_column(options.id, survey.names, "--id")
+        column = _find_column(options.id, types.names, "--id")
         if column in named:
             raise UsageError(
                 f"--id {options.id}: an id is never a feature. Take it out of --columns."
             )
         return column, False
     # Naming a column as a feature keeps it from becoming the id, if it can be a feature.
-    taken = {
-        column
-        for column in named
-        if options.metric == "gower" or survey.kinds[column] is Kind.NUMBERS
-    }
-    free = [column for column in range(len(survey.names)) if column not in taken]
+    is_gower = options.metric == "gower"
+    taken = {column for column in named if is_gower or types.kinds[column] is ColumnType.NUMBERS}
+    free = [column for column in range(len(types.names)) if column not in taken]
     for column in free:
-        if _says_id(survey, column):
+        if _says_id(types, column):
             return column, False
-    return next(
-        (column for column in free if survey.kinds[column] is Kind.DISTINCT_TEXT), None
-    ), True
+    distinct = [column for column in free if types.kinds[column] is ColumnType.DISTINCT_TEXT]
+    return (distinct[0], True) if distinct else (None, False)
 
 
-def _says_id(survey: Survey, column: int) -> bool:
-    name = survey.names[column].strip()
-    if survey.kinds[column] is Kind.EMPTY and not survey.first_row[column]:
+def _says_id(types: ColumnTypes, column: int) -> bool:
+    name = types.names[column].strip()
+    if types.kinds[column] is ColumnType.EMPTY and not types.first_row[column]:
         return False
     if not name:
-        return all(kind is Kind.EMPTY for kind in islice(survey.kinds, column))
-    if name == "NO" and has_fraction(survey.first_row[column]):  # Nitric oxide.
+        return all(kind is ColumnType.EMPTY for kind in islice(types.kinds, column))
+    if name == "NO" and has_fraction(types.first_row[column]):  # Nitric oxide.
         return False
     return bool(_ID_NAME.fullmatch(name))
 
 
-def _reason_to_leave_out(survey: Survey, column: int, takes_text: bool) -> str:
-    kind = survey.kinds[column]
-    if kind is Kind.EMPTY:
+def _reason_to_leave_out(types: ColumnTypes, column: int, takes_text: bool) -> str:
+    kind = types.kinds[column]
+    if kind is ColumnType.EMPTY:
         return "empty"
-    if _says_id(survey, column):
+    if _says_id(types, column):
         return "an id"
-    if _ANSWER_NAME.fullmatch(survey.names[column].strip()):
+    if _ANSWER_NAME.fullmatch(types.names[column].strip()):
         return "an answer"
-    return "" if kind is Kind.NUMBERS or takes_text else "text"
+    return "" if kind is ColumnType.NUMBERS or takes_text else "text"
 
 
-def _check_features(features: list[int], survey: Survey, takes_text: bool, file_name: str) -> None:
+def _check_features(
+    features: list[int], types: ColumnTypes, takes_text: bool, file_name: str
+) -> None:
     if not features:
         raise DataError(
-            f"{file_name} has no numeric column to cluster among {list_names(survey.names)}. "
+            f"{file_name} has no numeric column to cluster among {list_names(types.names)}. "
             "Name the features with --columns, check --delimiter, or use --metric gower for text."
         )
     for column in features:
-        if not takes_text and survey.kinds[column] in (Kind.TEXT, Kind.DISTINCT_TEXT):
+        if not takes_text and types.kinds[column].is_text:
             raise DataError(
-                f"{file_name}, column {shown(survey.names[column])} holds text, not numbers. "
+                f"{file_name}, column {shown(types.names[column])} holds text, not numbers. "
                 "Take it out of --columns, or use --metric gower."
             )
 
@@ -144,7 +142,7 @@ def _coordinates(features: list[int], names: list[str], file_name: str) -> list[
 
 
 def _find_columns(lists: tuple[str, ...], names: list[str], option: str) -> list[int]:
-    """A name that holds a comma is taken whole."""
+    """Find the columns of comma lists. A name that itself holds a comma is taken whole."""
     wanted = [part for text in lists for part in ([text] if text in names else text.split(","))]
     return list(dict.fromkeys(c for part in wanted for c in _find_range(part, names, option)))
 

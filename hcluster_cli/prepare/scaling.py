@@ -1,26 +1,26 @@
 """Column statistics, and the filling and scaling that they define."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.table.cells import shown
-from hcluster_cli.geometry.precision import FAR_VALUE_MEND, collapsed_column
-from hcluster_cli.prepare.options import InputOptions
+from hcluster_cli.io.table.cells import shown
+from hcluster_cli.metrics.precision import FAR_VALUE_MEND, collapsed_column
 
+from .options import Preparation
+
+# Columns are copied and sorted in slabs of this many cells, which bounds the memory.
 _SLAB_CELLS = 1 << 20
 
 Summarise = Callable[[Callable[[np.ndarray], np.ndarray]], Iterable[np.ndarray]]
 """Applies a function to each block of values, and yields the results in order."""
 
 
-class Moments(NamedTuple):
+class ColumnMoments(NamedTuple):
     """One entry a column, over the cells that are not missing."""
 
     rows: np.ndarray
@@ -43,12 +43,13 @@ class Scaling:
     names: Sequence[str] = ()
 
     def filled(self, values: np.ndarray) -> np.ndarray:
-        """Works in place."""
+        """Fill the missing cells in place, and return the values."""
         if self.fill is not None:
             np.copyto(values, self.fill, where=np.isnan(values))
         return values
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Return the values centred and scaled, or themselves if there is no scaling."""
         if self.centre is None or self.spread is None:
             return values
         points = values - self.centre
@@ -61,20 +62,21 @@ class Scaling:
         return points
 
     def unscaled(self, points: np.ndarray) -> np.ndarray:
+        """Bring scaled points back to the input's units."""
         if self.centre is None or self.spread is None:
             return points
         return points * self.spread + self.centre
 
 
 def fit_scaling(
-    summarise: Summarise, options: InputOptions, names: list[str], categorical: np.ndarray
+    summarise: Summarise, options: Preparation, names: Sequence[str], categorical: np.ndarray
 ) -> Scaling:
-    """Makes no pass over the data if nothing needs fitting, two for `mad`, else one."""
+    """Fit the filling and the scaling. That takes one pass, or two for `mad`, or none."""
     imputes = options.missing == "mean"
     if options.scale == "none" and not imputes:
         return Scaling()
     with np.errstate(over="ignore", invalid="ignore"):
-        moments = reduce(_combine, (Moments(*block) for block in summarise(_moments)))
+        moments = reduce(_combine, (ColumnMoments(*block) for block in summarise(_moments)))
         span = moments.high - moments.low
     if not moments.rows.any():
         raise nothing_kept_error()
@@ -89,32 +91,31 @@ def fit_scaling(
     if options.scale == "minmax":
         centre, spread = moments.low, span
     elif options.scale == "zscore":
-        centre, spread = (
-            mean,
-            moments.deviation * np.sqrt(moments.present / np.maximum(count - 1, 1)),
-        )
+        bessel = np.sqrt(moments.present / np.maximum(count - 1, 1))
+        centre, spread = mean, moments.deviation * bessel
     else:
-        centre, spread = mean, sum(summarise(_AbsoluteDeviation(mean, count)))
+        centre, spread = mean, sum(summarise(partial(_absolute_deviation, mean, count)))
     is_scaled = ~categorical & (moments.present > 0)
     varies = is_scaled & (span > 0) & (spread > 0)
     return Scaling(fill, np.where(is_scaled, centre, 0), np.where(varies, spread, 1), names)
 
 
 def nothing_kept_error() -> DataError:
+    """Make the error for a table in which every row is dropped."""
     return DataError(
         "Every row has a missing value, so --missing drop leaves none. "
         "Use --missing mean, or leave the emptiest columns out with --exclude."
     )
 
 
-def _refuse(faulty: np.ndarray, names: list[str], cause: str) -> None:
+def _refuse(faulty: np.ndarray, names: Sequence[str], cause: str) -> None:
     if faulty.any():
-        name = shown(names[faulty.argmax()])
+        name = shown(names[int(faulty.argmax())])
         raise DataError(f"Column {name} {cause}. Leave it out with --exclude.")
 
 
 def _sorted_columns(values: np.ndarray) -> Iterable[tuple[slice, np.ndarray]]:
-    """A few columns at a time, as rows. Sums of sorted values do not depend on the rows' order."""
+    """Yield a few columns at a time, each sorted, so that no sum depends on the order of rows."""
     step = max(1, _SLAB_CELLS // max(len(values), 1))
     for start in range(0, values.shape[1], step):
         span = slice(start, start + step)
@@ -142,12 +143,12 @@ def _slab_moments(columns: np.ndarray) -> np.ndarray:
     return np.array([rows, present, low, high, *np.ldexp([mean, deviation], exponent)])
 
 
-def _combine(a: Moments, b: Moments) -> Moments:
+def _combine(a: ColumnMoments, b: ColumnMoments) -> ColumnMoments:
     present = a.present + b.present
     share_a, share_b = a.present / np.maximum(present, 1), b.present / np.maximum(present, 1)
     within = np.hypot(a.deviation * np.sqrt(share_a), b.deviation * np.sqrt(share_b))
     gap = b.mean - a.mean
-    return Moments(
+    return ColumnMoments(
         a.rows + b.rows,
         present,
         np.minimum(a.low, b.low),
@@ -157,23 +158,10 @@ def _combine(a: Moments, b: Moments) -> Moments:
     )
 
 
-@dataclass(frozen=True)
-class _AbsoluteDeviation:
-    """A block's share of the mean absolute deviation. A class, so that it can be pickled."""
-
-    mean: np.ndarray
-    count: np.ndarray
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        shares = [
-            np.nansum(np.abs(slab - self.mean[span, None]) / self.count[span, None], axis=1)
-            for span, slab in _sorted_columns(values)
-        ]
-        return np.concatenate(shares)
-
-
-def drop_incomplete(values: np.ndarray, rule: str) -> tuple[np.ndarray | None, np.ndarray]:
-    """The indices of the rows kept, or None for all, and those rows."""
-    if rule != "drop" or (complete := ~np.isnan(values).any(axis=1)).all():
-        return None, values
-    return np.flatnonzero(complete), values[complete]
+def _absolute_deviation(mean: np.ndarray, count: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return a batch's share of each column's mean absolute deviation."""
+    shares = [
+        np.nansum(np.abs(slab - mean[span, None]) / count[span, None], axis=1)
+        for span, slab in _sorted_columns(values)
+    ]
+    return np.concatenate(shares)

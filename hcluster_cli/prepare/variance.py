@@ -1,13 +1,11 @@
 """How a table's variance is shared among its columns, in one cheap pass over its blocks."""
 
-from __future__ import annotations
-
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.geometry.space import cached_slices
+from hcluster_cli.metrics.distances import cached_slices
 
 
 class Variation(NamedTuple):

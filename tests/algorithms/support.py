@@ -1,11 +1,20 @@
 """Data, and answers written straight from the definitions."""
 
+from contextlib import nullcontext
+from unittest.mock import patch
+
 import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.algorithms import planner
+from hcluster_cli.runtime.work import Work
 
 WORK = Work(2)
+
+
+def planning(question, answer):
+    """Overrules one of the planner's functions within a block, unless the answer is None."""
+    return nullcontext() if answer is None else patch.object(planner, question, lambda *_: answer)
 
 
 def blobs(rows, width, seed=0, centres=4):

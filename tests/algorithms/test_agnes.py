@@ -6,30 +6,32 @@ from scipy.cluster.hierarchy import linkage as scipy_linkage
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics.pairwise import haversine_distances
 
-from hcluster_cli.algorithms import agnes as module
-from hcluster_cli.algorithms.agnes import agnes, single_of_pairs
-from hcluster_cli.algorithms.agnes.plan import Algorithm
+from hcluster_cli.algorithms import planner
+from hcluster_cli.algorithms.agnes import agnes
+from hcluster_cli.algorithms.agnes.products import ProductClusters
 from hcluster_cli.algorithms.merging import drivers
-from hcluster_cli.algorithms.merging.spatial import SpatialClusters
-from hcluster_cli.dendrogram.build import Links
-from hcluster_cli.geometry.islands import islands_of
-from hcluster_cli.geometry.metrics import given_distances, measure
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.algorithms.merging.spatial import KdTreeClusters
+from hcluster_cli.algorithms.planner import Algorithm
+from hcluster_cli.algorithms.spanning import tree_of_pairs
+from hcluster_cli.metrics.measure import given_distances, measure
+from hcluster_cli.neighbors.separation import separated_components
+from hcluster_cli.runtime.work import Work
 from tests.algorithms.support import (
     WORK,
     as_matrix,
     assert_each_merge_was_closest,
     blobs,
     members,
+    planning,
     tied_sets,
 )
 
-MATRICES = [Algorithm.SQUARE, Algorithm.TRIANGLE]
-MOMENTS = [Algorithm.SQUARE, Algorithm.TREE, Algorithm.PRODUCTS]
+MATRICES = [Algorithm.SQUARE, Algorithm.CONDENSED]
+MOMENTS = [*MATRICES, Algorithm.KD_TREE, Algorithm.PRODUCTS]
 ALGORITHMS = {
-    "single": [Algorithm.SIEVE, Algorithm.TREE],
-    "complete": [*MATRICES, Algorithm.TREE],
-    "average": [*MATRICES, Algorithm.TREE],
+    "single": [Algorithm.CONDENSED, Algorithm.FILTER, Algorithm.KD_TREE],
+    "complete": [*MATRICES, Algorithm.KD_TREE],
+    "average": [*MATRICES, Algorithm.KD_TREE],
     "weighted": MATRICES,
     "centroid": MOMENTS,
     "median": MOMENTS,
@@ -40,7 +42,7 @@ EVERY_WAY = [(name, way) for name, ways in ALGORITHMS.items() for way in ways]
 
 @pytest.fixture(autouse=True)
 def late_hand_over(monkeypatch):
-    monkeypatch.setattr(module, "CLUSTERS_FOR_ONE_PASS", 12)
+    monkeypatch.setattr(planner, "CLUSTERS_FOR_MEAN_DISTANCES", 12)
 
 
 @pytest.fixture
@@ -52,19 +54,26 @@ def merges_by(monkeypatch):
         method = getattr(drivers.Merger, name)
 
         def watched(merger, *arguments):
-            before, result = merger.live, method(merger, *arguments)
-            ways.extend([way] * (merger.live < before))
+            before, result = merger.remaining, method(merger, *arguments)
+            ways.extend([way] * (merger.remaining < before))
             return result
 
         monkeypatch.setattr(drivers.Merger, name, watched)
 
-    watch("_merge_mutual", "rounds")
+    watch("_merge_reciprocal", "rounds")
     watch("_merge_by_heap", "heap")
     return ways
 
 
 def cluster(points, linkage, algorithm=None, metric="euclidean", work=WORK):
-    return agnes(measure(points, metric, 3), linkage, work, algorithm=algorithm)
+    return tree_by(algorithm, measure(points, metric, 3), linkage, work)
+
+
+def tree_by(algorithm, space, linkage, work=WORK):
+    with planning(
+        "plan_agnes", algorithm and planner.Plan(algorithm, "", algorithm is Algorithm.SQUARE)
+    ):
+        return agnes(space, linkage, work)
 
 
 @pytest.mark.parametrize(("linkage", "algorithm"), EVERY_WAY)
@@ -79,13 +88,13 @@ def test_each_algorithm_builds_scipys_tree(linkage, algorithm, rows, width):
     ("linkage", "metric", "algorithm"),
     [
         ("average", "cosine", Algorithm.PRODUCTS),
-        ("average", "sqeuclidean", Algorithm.TREE),
-        ("average", "cityblock", Algorithm.TREE),
-        ("complete", "chebyshev", Algorithm.TREE),
-        ("complete", "braycurtis", Algorithm.TRIANGLE),
-        ("single", "minkowski", Algorithm.TREE),
-        ("single", "canberra", Algorithm.SIEVE),
-        ("single", "canberra", Algorithm.COMPILED_SIEVE),
+        ("average", "sqeuclidean", Algorithm.KD_TREE),
+        ("average", "cityblock", Algorithm.KD_TREE),
+        ("complete", "chebyshev", Algorithm.KD_TREE),
+        ("complete", "braycurtis", Algorithm.CONDENSED),
+        ("single", "minkowski", Algorithm.KD_TREE),
+        ("single", "canberra", Algorithm.FILTER),
+        ("single", "canberra", Algorithm.COMPILED_FILTER),
     ],
 )
 def test_other_metrics_on_the_fast_paths(linkage, metric, algorithm):
@@ -98,12 +107,12 @@ def test_other_metrics_on_the_fast_paths(linkage, metric, algorithm):
 @pytest.mark.parametrize("exponent", [-900, -201, 0, 200, 900])
 def test_the_last_pass_of_average_linkage_is_right_to_rounding(exponent):
     points = blobs(1500, 2) * 10.0 ** np.random.default_rng(0).uniform(-9, 9, (1500, 1))
-    found = cluster(np.ldexp(points, exponent), "average", Algorithm.TREE)
+    found = cluster(np.ldexp(points, exponent), "average", Algorithm.KD_TREE)
     expected = np.ldexp(scipy_linkage(points, "average")[:, 2], exponent)
     np.testing.assert_allclose(found.height, expected, rtol=1e-13)
 
 
-@pytest.mark.parametrize("algorithm", [Algorithm.TREE, Algorithm.TRIANGLE])
+@pytest.mark.parametrize("algorithm", [Algorithm.KD_TREE, Algorithm.CONDENSED])
 def test_average_linkage_on_the_globe(algorithm):
     places = np.random.default_rng(0).uniform([-90, -180], [90, 180], (400, 2))
     angles = squareform(haversine_distances(np.radians(places)), checks=False)
@@ -128,12 +137,12 @@ def test_ties_are_broken_validly_and_always_alike(linkage, name):
 
 @pytest.mark.parametrize(
     ("linkage", "algorithm"),
-    [("ward", Algorithm.TREE), ("ward", Algorithm.PRODUCTS), ("average", Algorithm.TRIANGLE)],
+    [("ward", Algorithm.KD_TREE), ("ward", Algorithm.PRODUCTS), ("average", Algorithm.CONDENSED)],
 )
 def test_rounds_and_the_heap_can_take_turns(linkage, algorithm, monkeypatch, merges_by):
     monkeypatch.setattr(drivers, "_SEARCHES_A_MERGE", 0)
-    for kind in (SpatialClusters, module.WideClusters):
-        monkeypatch.setattr(kind, "patience", 0)
+    for kind in (KdTreeClusters, ProductClusters):
+        monkeypatch.setattr(kind, "heap_overhead", 0)
     points = blobs(500, 2)
     found = as_matrix(cluster(points, linkage, algorithm))
     np.testing.assert_allclose(found, scipy_linkage(points, linkage), rtol=1e-10)
@@ -152,7 +161,7 @@ def test_any_magnitude_and_offset(linkage, algorithm, factor, offset):
 @pytest.mark.parametrize("linkage", ["single", "ward", "centroid"])
 def test_products_resolve_tight_clusters_far_apart(linkage):
     points = blobs(400, 20) * 1e-6 + np.repeat(blobs(4, 20) * 100, 100, axis=0)
-    algorithm = Algorithm.SIEVE if linkage == "single" else Algorithm.PRODUCTS
+    algorithm = Algorithm.FILTER if linkage == "single" else Algorithm.PRODUCTS
     found = as_matrix(cluster(points, linkage, algorithm))
     np.testing.assert_allclose(found, scipy_linkage(points, linkage), rtol=1e-9)
 
@@ -160,33 +169,33 @@ def test_products_resolve_tight_clusters_far_apart(linkage):
 @pytest.mark.parametrize("linkage", ALGORITHMS)
 def test_given_distances(linkage):
     distances = pdist(blobs(150, 3))
-    sieves = [Algorithm.SIEVE, Algorithm.COMPILED_SIEVE]
-    for algorithm in sieves if linkage == "single" else MATRICES:
-        tree = agnes(given_distances(distances, np.arange(150)), linkage, WORK, algorithm=algorithm)
+    spanning = [Algorithm.CONDENSED, Algorithm.FILTER, Algorithm.COMPILED_FILTER]
+    for algorithm in spanning if linkage == "single" else MATRICES:
+        tree = tree_by(algorithm, given_distances(distances, np.arange(150)), linkage)
         np.testing.assert_allclose(as_matrix(tree), scipy_linkage(distances, linkage), rtol=1e-9)
 
 
 def test_weights_count_as_repeated_rows():
     points, weights = blobs(40, 2), np.random.default_rng(0).integers(1, 5, 40)
-    tree = agnes(measure(points, "euclidean"), "ward", WORK, weights=weights)
+    tree = agnes(measure(points, "euclidean"), "ward", WORK, sizes=weights)
     expected = scipy_linkage(np.repeat(points, weights, axis=0), "ward")[-39:, 2]
     np.testing.assert_allclose(tree.height, expected)
 
 
 def test_absent_pairs_stay_unlinked():
-    pairs = Links(np.array([0, 0, 1, 3]), np.array([1, 2, 2, 4]), np.array([1.0, 5, 2, 3]))
-    assert single_of_pairs(6, pairs).height.tolist() == [1, 2, 3, np.inf, np.inf]
+    pairs = np.array([0, 0, 1, 3]), np.array([1, 2, 2, 4]), np.array([1.0, 5, 2, 3])
+    assert tree_of_pairs(6, *pairs).height.tolist() == [1, 2, 3, np.inf, np.inf]
 
 
 @pytest.mark.parametrize(("linkage", "metric"), [("ward", "euclidean"), ("average", "sqeuclidean")])
 @pytest.mark.parametrize(("centres", "by_heap"), [(3, False), (30, False), (30, True)])
-def test_islands_and_shortlists_change_no_merge(
+def test_components_and_neighbour_lists_change_no_merge(
     linkage, metric, centres, by_heap, monkeypatch, merges_by
 ):
     if by_heap:
-        monkeypatch.setattr(module.WideClusters, "patience", -(10**9))
+        monkeypatch.setattr(ProductClusters, "heap_overhead", -(10**9))
     points = blobs(4200, 24, centres=centres)
-    assert len(islands_of(points, WORK).moat) > 2
+    assert len(separated_components(points, WORK).separation) > 2
     found = as_matrix(cluster(points, linkage, Algorithm.PRODUCTS, metric))
     np.testing.assert_allclose(found, scipy_linkage(points, linkage, metric), rtol=1e-9)
     assert ("heap" in merges_by) == by_heap

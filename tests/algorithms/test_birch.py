@@ -5,7 +5,8 @@ from sklearn.cluster import KMeans
 
 from hcluster_cli.algorithms.birch import combine, summarise
 from hcluster_cli.algorithms.kmeans import kmeans, refined
-from hcluster_cli.geometry.nearest import nearest_at_any_scale, nearest_targets
+from hcluster_cli.clustering.model import Prototypes
+from hcluster_cli.neighbors.nearest import nearest_targets
 from tests.algorithms.support import WORK, blobs
 
 
@@ -57,5 +58,5 @@ def test_the_nearest_target_is_exact_and_the_first_of_equals(offset):
     found = nearest_targets(points, targets, WORK)
     assert found.target.tolist() == squares.argmin(axis=1).tolist()
     assert np.all(found.runner_up <= np.sort(squares, axis=1)[:, 1])
-    huge = nearest_at_any_scale(points * 2.0**900, targets * 2.0**900)
+    huge = Prototypes(targets * 2.0**900, np.arange(400)).nearest(points * 2.0**900)
     assert huge.tolist() == found.target.tolist()

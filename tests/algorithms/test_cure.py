@@ -3,29 +3,35 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist
 
-from hcluster_cli.algorithms import sampling
-from hcluster_cli.algorithms.cure import Cure, cure, representatives_of
-from hcluster_cli.algorithms.sampling import farthest_sample
-from hcluster_cli.geometry.hashing import row_hashes
-from hcluster_cli.geometry.metrics import measure
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.algorithms.cure import Shrinking, cure, representatives_of
+from hcluster_cli.metrics.measure import measure
+from hcluster_cli.neighbors import farthest_first
+from hcluster_cli.neighbors.farthest_first import farthest_sample
+from hcluster_cli.runtime.hashing import row_hashes
+from hcluster_cli.runtime.work import Work
 from tests.algorithms.support import (
     WORK,
     blobs,
     members,
     naive_cure,
     naive_representatives,
+    planning,
     tied_sets,
 )
 
 BOTH_SEARCHES = pytest.mark.parametrize("in_tree", [False, True])
 
 
+def tree_of(points, shrinking, work, in_tree=None, partitions=1):
+    with planning("cure_uses_kd_tree", in_tree):
+        return cure(measure(points, "euclidean"), shrinking, partitions, work)
+
+
 @BOTH_SEARCHES
 @pytest.mark.parametrize(("count", "shrink"), [(10, 0.3), (3, 0.5), (2, 0.0)])
 def test_equals_the_definition(in_tree, count, shrink):
     points = blobs(130, 2, seed=count)
-    tree = cure(measure(points, "euclidean"), Cure(count, shrink), WORK, in_tree)
+    tree = tree_of(points, Shrinking(count, shrink), WORK, in_tree)
     rows, heights = zip(*naive_cure(points, count, shrink), strict=True)
     assert members(tree) == list(rows)
     np.testing.assert_allclose(tree.height, heights)
@@ -33,21 +39,21 @@ def test_equals_the_definition(in_tree, count, shrink):
 
 @BOTH_SEARCHES
 @pytest.mark.parametrize(
-    ("settings", "same_as"), [(Cure(4, 1.0), "centroid"), (Cure(999, 0.0), "single")]
+    ("settings", "same_as"), [(Shrinking(4, 1.0), "centroid"), (Shrinking(999, 0.0), "single")]
 )
 def test_the_extremes_are_linkages(in_tree, settings, same_as):
     points = blobs(400, 2)
-    tree = cure(measure(points, "euclidean"), settings, WORK, in_tree)
+    tree = tree_of(points, settings, WORK, in_tree)
     np.testing.assert_allclose(tree.height, linkage(points, same_as)[:, 2])
 
 
 @pytest.mark.parametrize("name", tied_sets())
 @pytest.mark.parametrize("partitions", [1, 3])
 def test_neither_order_nor_search_changes_the_tree(name, partitions):
-    points, settings = tied_sets()[name], Cure(partitions=partitions)
+    points, settings = tied_sets()[name], Shrinking(10, 0.3)
     order = np.random.default_rng(0).permutation(len(points))
-    first = cure(measure(points, "euclidean"), settings, Work(1), in_tree=False)
-    second = cure(measure(points[order], "euclidean"), settings, Work(3), in_tree=True)
+    first = tree_of(points, settings, Work(1), False, partitions)
+    second = tree_of(points[order], settings, Work(3), True, partitions)
     twins = len(points) - len(np.unique(points, axis=0))
     np.testing.assert_allclose(second.height, first.height)
     assert members(second, order)[twins:] == members(first)[twins:]
@@ -56,13 +62,13 @@ def test_neither_order_nor_search_changes_the_tree(name, partitions):
 @pytest.mark.parametrize(("factor", "offset"), [(1e300, 0), (1e-300, 0), (1, 2.0**40)])
 def test_any_magnitude_and_offset(factor, offset):
     points = np.round(blobs(60, 2) * 4096) / 4096
-    moved = cure(measure(points * factor + offset, "euclidean"), Cure(), WORK)
+    moved = tree_of(points * factor + offset, Shrinking(10, 0.3), WORK)
     np.testing.assert_allclose(moved.height / factor, [h for _, h in naive_cure(points, 10, 0.3)])
 
 
 def test_representatives_of_each_cluster():
     points, labels = blobs(90, 3), np.arange(90) % 3
-    found, owners = representatives_of(points, labels, Cure(5, 0.4))
+    found, owners = representatives_of(points, labels, Shrinking(5, 0.4))
     assert owners.tolist() == [1] * 5 + [2] * 5
     for cluster in (1, 2):
         expected = naive_representatives(points[labels == cluster], 5, 0.4)
@@ -71,7 +77,7 @@ def test_representatives_of_each_cluster():
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_farthest_sampling(compiled, monkeypatch):
-    monkeypatch.setattr(sampling, "worth_compiling", lambda steps: compiled)
+    monkeypatch.setattr(farthest_first, "worth_compiling", lambda steps: compiled)
     points = blobs(3000, 2)
     picks = [row_hashes(7, np.arange(3000)).argmin()]
     apart = cdist(points[picks], points)[0]

@@ -2,14 +2,19 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from hcluster_cli.algorithms import diana as module
-from hcluster_cli.algorithms.diana import diana, division
+from hcluster_cli.algorithms import planner
+from hcluster_cli.algorithms.diana import diana, diana_top, division
 from hcluster_cli.dendrogram.cutting import cuts_at_counts
-from hcluster_cli.geometry.metrics import given_distances, measure
-from hcluster_cli.geometry.work import Work
-from tests.algorithms.support import WORK, blobs, members, naive_diana, tied_sets
+from hcluster_cli.metrics.measure import given_distances, measure
+from hcluster_cli.runtime.work import Work
+from tests.algorithms.support import WORK, blobs, members, naive_diana, planning, tied_sets
 
 SPLITS = ["farthest-pair", "splinter"]
+
+
+def tree_of(space, split, work, compiled):
+    with planning("diana_compiles", compiled):
+        return diana(space, split, work)
 
 
 def assert_equals_naive(tree, distances, split):
@@ -23,7 +28,7 @@ def assert_equals_naive(tree, distances, split):
 @pytest.mark.parametrize(("rows", "width"), [(2, 1), (3, 2), (1100, 2), (300, 15)])
 def test_equals_the_definition(split, compiled, rows, width):
     points = blobs(rows, width, seed=rows)
-    tree = diana(measure(points, "euclidean"), split, WORK, compiled=compiled)
+    tree = tree_of(measure(points, "euclidean"), split, WORK, compiled)
     assert_equals_naive(tree, pdist(points), split)
 
 
@@ -39,19 +44,19 @@ def test_other_metrics(split, metric):
 
 
 def test_pruning_finds_the_farthest_pair_on_a_circle(monkeypatch):
-    monkeypatch.setattr(module, "_FEWEST_ROWS_FOR_TREE", 0)
+    monkeypatch.setattr(planner, "_DIANA_UNSORTED_ROWS", 0)
     monkeypatch.setattr(division, "_TERMS_A_TASK", 100_000)
     angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 1500)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
-    tree = diana(measure(points, "euclidean"), "farthest-pair", WORK, compiled=True)
+    tree = tree_of(measure(points, "euclidean"), "farthest-pair", WORK, True)
     assert_equals_naive(tree, pdist(points), "farthest-pair")
 
 
 def test_how_a_search_is_shared_out_breaks_no_tie(monkeypatch):
     space = measure(np.random.default_rng(0).integers(0, 2, (1200, 16)) * 1.0, "hamming")
-    alone = diana(space, "farthest-pair", Work(1), compiled=True)
+    alone = tree_of(space, "farthest-pair", Work(1), True)
     monkeypatch.setattr(division, "_TERMS_A_TASK", 3_000_000)
-    shared = diana(space, "farthest-pair", Work(3), compiled=True)
+    shared = tree_of(space, "farthest-pair", Work(3), True)
     assert np.array_equal(np.column_stack(alone), np.column_stack(shared))
 
 
@@ -67,10 +72,11 @@ def test_a_far_outlier_does_not_blur_the_inherited_sums():
 @pytest.mark.parametrize("name", tied_sets())
 def test_neither_order_nor_threads_nor_stopping_early_changes_a_cut(split, compiled, name):
     points = tied_sets()[name]
-    whole = diana(measure(points, "euclidean"), split, Work(1), compiled=compiled)
+    whole = tree_of(measure(points, "euclidean"), split, Work(1), compiled)
     order = np.random.default_rng(0).permutation(len(points))
     for count in (1, 2, 5, 11):
-        early = diana(measure(points[order], "euclidean"), split, Work(3), count, compiled)
+        with planning("diana_compiles", compiled):
+            early = diana_top(measure(points[order], "euclidean"), split, count, Work(3)).padded
         assert early.height[-count:].tolist() == whole.height[-count:].tolist()
         labels = [cuts_at_counts(tree, [count])[0].labels for tree in (whole, early)]
         assert len(set(zip(labels[0][order], labels[1], strict=True))) == count

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from hcluster_cli.geometry.islands import islands_of
-from hcluster_cli.geometry.metrics import Level, measure
-from hcluster_cli.geometry.sorting import sort_by
-from hcluster_cli.geometry.space import distance_block
+from hcluster_cli.metrics.distances import distance_block
+from hcluster_cli.metrics.measure import Level, measure
+from hcluster_cli.neighbors.separation import separated_components
+from hcluster_cli.runtime.sorting import sort_by
 from tests.algorithms.support import WORK, blobs
 
 WHOLE = ["euclidean", "minkowski", "canberra", "braycurtis", "hamming", "jaccard", "gower"]
@@ -22,7 +22,7 @@ def test_compiled_distances_equal_numpys(metric, has_gaps):
     space = measure(points, metric, 3)
     for start in (0, 29, 30, 44):
         blocks = [
-            distance_block(space.formula, space.points, space.columns(), start, compiled)
+            distance_block(space.formula, space.points, space.columns()[:, start:].copy(), compiled)
             for compiled in (False, True)
         ]
         np.testing.assert_allclose(*blocks, rtol=1e-14)
@@ -38,7 +38,7 @@ def test_a_high_power_and_logical_columns_plain_and_compiled(has_gaps, compiled)
 
     def found(space):
         return space.in_units(
-            distance_block(space.formula, space.points, space.columns(), 0, compiled)
+            distance_block(space.formula, space.points, space.columns(), compiled)
         )
 
     greatest = np.maximum(apart.max(axis=2), 1e-300)
@@ -53,12 +53,15 @@ def test_a_high_power_and_logical_columns_plain_and_compiled(has_gaps, compiled)
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])
-def test_no_point_is_nearer_to_another_island_than_its_moat(offset):
+def test_no_point_is_nearer_to_another_component_than_its_separation(offset):
     points = blobs(4100, 12, centres=9) + offset
-    label, moat = islands_of(points, WORK)
-    assert len(moat) > 1
-    for island in np.unique(label):
-        assert cdist(points[label == island], points[label != island]).min() ** 2 >= moat[island]
+    label, separation = separated_components(points, WORK)
+    assert len(separation) > 1
+    for component in np.unique(label):
+        assert (
+            cdist(points[label == component], points[label != component]).min() ** 2
+            >= separation[component]
+        )
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,50 +1,61 @@
-import re
-
+import numpy as np
 import pytest
 
-from hcluster_cli.algorithms.agnes.plan import Algorithm, Job, choose, matrix_bytes, refusal
-from hcluster_cli.geometry.crowding import crowding
+from hcluster_cli.algorithms import planner
+from hcluster_cli.algorithms.planner import Algorithm
+from hcluster_cli.errors import DataError
+from hcluster_cli.metrics import formulas
+from hcluster_cli.metrics.space import Space
+from hcluster_cli.neighbors.probe import visited_fraction
 from tests.algorithms.support import blobs
 
+EUCLIDEAN, GIVEN = formulas.Euclidean(), formulas.Precomputed()
 
-def job(linkage, rows, width, crowding=1.0, **changes):
-    has_moments = linkage in ("ward", "centroid", "median")
-    return Job(linkage, rows, width, True, True, has_moments, 1.0, crowding)._replace(**changes)
+
+def space(rows, width, formula=EUCLIDEAN):
+    """Of any size, and with no memory."""
+    return Space(np.broadcast_to(0.0, (rows, width)), formula)
 
 
 @pytest.mark.parametrize(
-    ("job", "expected"),
+    ("linkage", "points", "visited", "expected", "once_compiled"),
     [
-        (job("average", 2000, 10), Algorithm.SQUARE),
-        (job("single", 10**6, 2, 1e-4), Algorithm.TREE),
-        (job("single", 10**5, 100), Algorithm.SIEVE),
-        (job("single", 10**5, 9, is_euclidean=False, is_norm=False), Algorithm.COMPILED_SIEVE),
-        (job("ward", 10**6, 2, 1e-4), Algorithm.TREE),
-        (job("ward", 10**5, 32), Algorithm.PRODUCTS),
-        (job("complete", 10**5, 2, 1e-3), Algorithm.TREE),
-        (job("complete", 20_000, 100), Algorithm.TRIANGLE),
-        (job("average", 20_000, 6, 0.05), Algorithm.TRIANGLE),
-        (job("average", 50_000, 6, 0.05), Algorithm.TREE),
-        (job("weighted", 20_000, 2, 1e-3), Algorithm.TRIANGLE),
+        ("average", space(2000, 10), 1, Algorithm.SQUARE, Algorithm.CONDENSED),
+        ("single", space(100, 2), 1, Algorithm.FILTER, Algorithm.CONDENSED),
+        ("ward", space(10**4, 2), 1e-3, Algorithm.PRODUCTS, Algorithm.KD_TREE),
+        ("single", space(10**6, 2), 1e-4, Algorithm.KD_TREE, None),
+        ("single", space(10**5, 100), 1, Algorithm.FILTER, None),
+        ("single", space(10**5, 9, formulas.Canberra()), 0, Algorithm.COMPILED_FILTER, None),
+        ("single", space(10**4, 1, GIVEN), 0, Algorithm.CONDENSED, None),
+        ("ward", space(10**6, 2), 1e-4, Algorithm.KD_TREE, None),
+        ("ward", space(10**5, 32), 1, Algorithm.PRODUCTS, None),
+        ("complete", space(10**5, 2), 1e-3, Algorithm.KD_TREE, None),
+        ("complete", space(20_000, 100), 1, Algorithm.CONDENSED, None),
+        ("average", space(20_000, 6), 0.05, Algorithm.CONDENSED, None),
+        ("average", space(50_000, 6), 0.05, Algorithm.KD_TREE, None),
+        ("weighted", space(20_000, 2), 1e-3, Algorithm.CONDENSED, None),
     ],
 )
-def test_the_choice(job, expected):
-    assert choose(job).algorithm is expected
+def test_the_choice(linkage, points, visited, expected, once_compiled, monkeypatch):
+    monkeypatch.setattr(planner, "visited_fraction", lambda _: visited)
+    assert planner.plan_agnes(points, linkage, False).algorithm is expected
+    assert planner.plan_agnes(points, linkage, True).algorithm is (once_compiled or expected)
 
 
-def test_only_a_matrix_is_ever_refused():
-    assert matrix_bytes(job("ward", 10**6, 100), Algorithm.PRODUCTS) == 0
-    given = job("average", 10**5, 1, held=4 * 10**5 * (10**5 - 1))
-    assert matrix_bytes(given, Algorithm.TRIANGLE) == 0
-    large = job("average", 10**5, 100)
-    error = refusal(large, matrix_bytes(large, Algorithm.TRIANGLE), 1e9)
-    assert re.search(r"40\.0 GB.*15,811 rows", str(error))
+def test_only_a_new_matrix_is_ever_refused(monkeypatch):
+    monkeypatch.setattr(planner, "memory_for", lambda needed: 1e9)
+    planner.require_room(space(10**6, 100), "ward", Algorithm.PRODUCTS, False)
+    planner.require_room(space(10**5, 1, GIVEN), "average", Algorithm.CONDENSED, True)
+    planner.require_room(space(10**5, 1, GIVEN), "single", Algorithm.CONDENSED, False)
+    for points in (space(10**5, 100), space(10**5, 1, GIVEN)):
+        with pytest.raises(DataError, match=r"40\.0 GB.*15,811 rows"):
+            planner.require_room(points, "average", Algorithm.CONDENSED, False)
 
 
 def test_the_probe_sees_a_flat_table_through_its_many_columns():
     flat = blobs(20_000, 2).repeat(10, axis=1)
-    assert crowding(flat) < 0.01 < 0.1 < crowding(blobs(20_000, 20, centres=1))
+    assert visited_fraction(flat) < 0.01 < 0.1 < visited_fraction(blobs(20_000, 20, centres=1))
 
 
 def test_the_probe_sees_that_a_search_meets_its_whole_blob():
-    assert crowding(blobs(100_000, 32, centres=25)) > 0.01
+    assert visited_fraction(blobs(100_000, 32, centres=25)) > 0.01

@@ -4,9 +4,9 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import calinski_harabasz_score, silhouette_score
 
 from hcluster_cli.dendrogram import scores
-from hcluster_cli.geometry.medoids import medoids
-from hcluster_cli.geometry.metrics import measure
-from hcluster_cli.geometry.sorting import group_rows
+from hcluster_cli.metrics.measure import measure
+from hcluster_cli.neighbors.medoids import medoids
+from hcluster_cli.runtime.sorting import group_rows
 from tests.algorithms.support import WORK, blobs
 
 
@@ -21,14 +21,13 @@ def labelings(points):
 def test_scores_equal_scikit_learns(metric):
     points = blobs(400, 5)
     cuts = labelings(points)
-    partitions = scores.partitions_of(cuts)
     inside = [(points[labels > 0], labels[labels > 0]) for labels in cuts]
     np.testing.assert_allclose(
-        scores.silhouettes(measure(points, metric), partitions, 0, WORK),
+        scores.silhouettes(measure(points, metric), cuts, 0, WORK),
         [silhouette_score(*pair, metric=metric) for pair in inside],
     )
     np.testing.assert_allclose(
-        scores.calinski_harabasz(points + 1e6, partitions),
+        scores.calinski_harabasz(points + 1e6, cuts),
         [calinski_harabasz_score(*pair) for pair in inside],
     )
 
@@ -38,9 +37,7 @@ def test_a_sampled_silhouette_is_close_and_ignores_the_order_of_rows(monkeypatch
     points = blobs(4000, 3)
     labels, order = labelings(points)[0], np.random.default_rng(0).permutation(4000)
     found = [
-        scores.silhouettes(
-            measure(points[rows], "euclidean"), scores.partitions_of([labels[rows]]), 0, WORK
-        )
+        scores.silhouettes(measure(points[rows], "euclidean"), [labels[rows]], 0, WORK)
         for rows in (order, np.arange(4000))
     ]
     assert found[0] == pytest.approx(found[1])
@@ -48,7 +45,7 @@ def test_a_sampled_silhouette_is_close_and_ignores_the_order_of_rows(monkeypatch
 
 
 def test_one_cluster_has_no_score():
-    points, partitions = blobs(9, 2), scores.partitions_of([np.ones(9, int)])
+    points, partitions = blobs(9, 2), [np.ones(9, int)]
     assert np.isnan(scores.silhouettes(measure(points, "euclidean"), partitions, 0, WORK))
     assert np.isnan(scores.calinski_harabasz(points, partitions))
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from hcluster_cli.cli.main import execute
-from hcluster_cli.formats.table import pieces
+from hcluster_cli.io.table import chunks
 from tests.conftest import ROOT
 
 
@@ -65,4 +65,4 @@ def hcluster(capfd):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 1 << 14)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1 << 14)

@@ -18,16 +18,19 @@ PROGRAM = """
 import sys
 sys.modules["scipy"] = None
 import numpy as np
-from hcluster_cli.geometry import compiled, formulas, space
-compiled.on_compile(lambda: print("compiled", end=" "))
+from hcluster_cli.metrics import distances, formulas
+from hcluster_cli.runtime.work import Work
+work = Work(before_compiling=lambda: print("compiled", end=" "))
 exec(open("meanwhile.py").read())
 for name in sys.argv[1:]:
     points = np.array([[0.0, 0], [3, 4]])
-    print(space.distance_block(getattr(formulas, name)(), points, points.T.copy(), 0, True)[0, 1])
+    with work.running():
+        block = distances.distance_block(getattr(formulas, name)(), points, points.T.copy(), True)
+    print(block[0, 1])
 """
 EDIT = """
 from pathlib import Path
-path = Path("hcluster_cli/geometry/formulas.py")
+path = Path("hcluster_cli/metrics/formulas.py")
 path.write_text(path.read_text().replace("return np.abs(a - b)\\n", "return np.abs(a - b) * 2\\n"))
 """
 

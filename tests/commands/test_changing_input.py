@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hcluster_cli.formats import source
+from hcluster_cli.io import source
 from tests.algorithms.support import blobs
 from tests.commands.processes import finish, start
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from hcluster_cli.pipeline import whole
+from hcluster_cli.algorithms import planner
 from tests.algorithms.support import blobs
 
 METHODS = [
@@ -87,7 +87,7 @@ def test_diana_stops_early_with_the_same_clusters_among_twins(hcluster, monkeypa
     points = np.random.default_rng(count).integers(0, 5, (50, 2))
     line = f"diana --split {split} -k {count} -f clusters"
     early = hcluster(line, points)
-    monkeypatch.setattr(whole, "_clusters_needed", lambda *_: None)
+    monkeypatch.setattr(planner, "DIANA_SINGLE_SPLITS", 0)
     assert hcluster(line, points) == early
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hcluster_cli.algorithms import agnes
+from hcluster_cli.algorithms import planner
 from hcluster_cli.cli import threads
-from hcluster_cli.geometry import memory
-from hcluster_cli.geometry.cgroups import cgroup_cores, cgroup_room
+from hcluster_cli.runtime import memory
+from hcluster_cli.runtime.cgroups import cgroup_cores, cgroup_room
 from tests.algorithms.support import blobs
 from tests.commands.processes import environment, finish, start
 
@@ -61,13 +61,13 @@ def test_cgroups_version_1_as_a_container_sees_them():
 def test_a_cgroup_refuses_a_job_and_caps_the_default_threads(hcluster, monkeypatch):
     monkeypatch.setattr(memory, "cgroup_room", lambda: [9e9, 20e6])
     assert hcluster("agnes --linkage weighted", blobs(3000, 2)).refused(1, "20 MB is available")
-    monkeypatch.setattr(threads, "cgroup_cores", lambda: [4, 1])
-    assert (threads.thread_count(None), threads.thread_count(3)) == (1, 3)
+    monkeypatch.setattr("hcluster_cli.runtime.cgroups.cgroup_cores", lambda: [4, 1])
+    assert (threads._thread_count(None), threads._thread_count(3)) == (1, 3)
 
 
 def test_less_memory_never_picks_another_algorithm(hcluster, monkeypatch):
     points = 1000 + np.random.default_rng(0).integers(0, 12, (13_000, 5)) / 100
-    monkeypatch.setattr(agnes, "memory_for", lambda needed: 400e6)
+    monkeypatch.setattr(planner, "memory_for", lambda needed: 400e6)
     run = hcluster("agnes --linkage average --metric manhattan -k 9", points)
     assert run.refused(1, "needs 641 MB", "400 MB is available")
 

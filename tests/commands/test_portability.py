@@ -9,7 +9,7 @@ from tests.conftest import ROOT
 
 WITHOUT_UNIX_CALLS = """
 import ctypes, os, signal, sys
-import click, numpy, hcluster_cli.pipeline.run
+import click, numpy, hcluster_cli.cli.run
 del signal.SIGHUP, os.fchown, os.fchmod
 vars(os).pop("sched_getaffinity", None)
 sys.modules["resource"] = ctypes.CDLL = None

@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import Birch, KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from hcluster_cli.geometry.hashing import row_hashes
-from hcluster_cli.pipeline import streaming
+from hcluster_cli.clustering import settings
+from hcluster_cli.runtime.hashing import row_hashes
 from sample_data.generate import cure_paper
 from tests.algorithms.support import blobs
 
@@ -40,8 +40,8 @@ def test_the_sample_is_the_rows_with_the_smallest_hashes(hcluster, small_blocks)
 
 
 def test_a_large_file_is_sampled_for_assignments_only(hcluster, monkeypatch):
-    monkeypatch.setattr(streaming, "MOST_ROWS_UNSAMPLED", 100)
-    monkeypatch.setattr(streaming, "DEFAULT_SAMPLE", 60)
+    monkeypatch.setattr(settings, "MOST_ROWS_UNSAMPLED", 100)
+    monkeypatch.setattr(settings, "DEFAULT_SAMPLE", 60)
     points = blobs(101, 2)
     assert hcluster("cure -k 3", points) == hcluster("cure -k 3 --sample 60", points)
     assert hcluster("cure", points).refused(2, "--sample N", "--sample all")

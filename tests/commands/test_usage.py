@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from hcluster_cli.algorithms import agnes
+from hcluster_cli.algorithms import planner
 from tests.algorithms.support import blobs
 
 
@@ -65,7 +65,7 @@ def test_bad_data_names_its_place_and_leaves_no_file(hcluster, method, data, wor
 
 
 def test_a_matrix_that_cannot_fit_is_refused_with_a_way_out(hcluster, monkeypatch):
-    monkeypatch.setattr(agnes, "memory_for", lambda needed: 20e6)
+    monkeypatch.setattr(planner, "memory_for", lambda needed: 20e6)
     points = blobs(3000, 2)
     assert hcluster("agnes --linkage weighted", points).refused(1, "72 MB", "--linkage single")
     assert len(hcluster("agnes --linkage ward", points).heights) == 2999

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.pipeline import workers
+from hcluster_cli.cli import workers
+from hcluster_cli.io.source import open_source
 from tests.algorithms.support import blobs
 from tests.commands.processes import finish, start, wait_until
 

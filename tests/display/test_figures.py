@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 
 from hcluster_cli.display.figures import heatmap_bytes, plot_bytes
 from hcluster_cli.display.palette import colour_of
+from hcluster_cli.display.picture import HeatmapTable, Scattered
 from tests.display.trees import blobs, chain, picture_of, tree_of
 
 
@@ -25,7 +26,10 @@ def texts(svg):
 
 
 def both(picture, kind="svg"):
-    return plot_bytes(picture, kind), heatmap_bytes(picture, None, kind)
+    content = picture.distances
+    if picture.rows:
+        content = HeatmapTable(picture.rows.values, tree_of(np.arange(len(picture.feature_names))))
+    return plot_bytes(picture, kind), heatmap_bytes(picture, picture.tree, content, kind)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +64,8 @@ def test_users_text_is_drawn_as_typed():
 
 def test_columns_follow_their_tree():
     picture = picture_of(blobs(6, 3))
-    shown = texts(heatmap_bytes(picture, tree_of([0, 9, 1]), "svg"))
+    table = HeatmapTable(picture.rows.values, tree_of([0, 9, 1]))
+    shown = texts(heatmap_bytes(picture, picture.tree, table, "svg"))
     assert [text for text in shown if text.startswith("x")] == ["x1", "x0", "x2"]
 
 
@@ -85,8 +90,7 @@ def test_distances_are_scaled_and_shown_as_they_are():
     points = blobs(10)
     picture = replace(
         picture_of(points, 2),
-        points=None,
-        leaf_points=None,
+        rows=None,
         distances=lambda rows, columns: cdist(points[rows], points[columns]),
     )
     plot, heatmap = both(picture)
@@ -95,7 +99,7 @@ def test_distances_are_scaled_and_shown_as_they_are():
 
 
 def test_a_tree_without_points_is_drawn_alone():
-    shown = texts(plot_bytes(replace(picture_of(blobs(5)), points=None), "svg"))
+    shown = texts(plot_bytes(replace(picture_of(blobs(5)), rows=None), "svg"))
     assert "height" in shown
     assert "x0" not in shown
 
@@ -104,10 +108,8 @@ def test_a_samples_tree_goes_with_all_rows_and_the_representatives():
     points = blobs(40, 3)
     picture = replace(
         picture_of(points[:10], 2),
-        points=points,
-        labels=np.repeat([0, 1, 2], [5, 15, 20]),
-        representatives=points[:2],
-        representative_labels=np.array([1, 2]),
+        rows=Scattered(points, points, np.repeat([0, 1, 2], [5, 15, 20])),
+        representatives=Scattered(points[:2], points[:2], np.array([1, 2])),
     )
     assert {"#2  (20)", "outliers  (5)", "representative"} <= set(texts(plot_bytes(picture, "svg")))
 
@@ -118,6 +120,7 @@ def test_neither_settings_nor_a_missing_cache_are_noticed(tmp_path):
     )
     script = (
         "import sys; from tests.display.trees import blobs, picture_of\n"
+        "from hcluster_cli.cli.process import tune_process; tune_process()\n"
         "from hcluster_cli.display.figures import plot_bytes\n"
         "picture = picture_of(blobs(5), 2); picture.title = '\\U0010fffd'\n"
         "sys.stdout.buffer.write(plot_bytes(picture, 'png'))"

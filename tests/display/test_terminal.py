@@ -16,9 +16,8 @@ SUMMARY = Summary(
     dropped=2,
     features=["[red]a", "b\x1b[2J"],
     left_out={"species": "text"},
-    method="agnes",
+    method="agnes; agglomerative coefficient 0.912",
     cuts=[("cluster", np.array([8, 1200, 290]))],
-    coefficient=("agglomerative coefficient", 0.91234),
     hints=["try --scale zscore"],
 )
 
@@ -105,7 +104,7 @@ def test_the_bar_appears_unasked_follows_the_work_and_restores_the_cursor(monkey
     screen = attach_terminal(monkeypatch, 0)
     with Terminal() as terminal:
         assert screen.wait_for("working")
-        terminal.compiling()
+        terminal.progress("compiling for the first time", 0, None)
         assert screen.wait_for("compiling for the first time")
         terminal.progress("reading [b].csv", 1, 4)
         assert screen.wait_for("25%")

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import zscore
 from sklearn.decomposition import PCA
 
-from hcluster_cli.display.bands import distance_cells, table_cells
+from hcluster_cli.display.bins import distance_cells, table_cells
 from hcluster_cli.display.picture import z_scores
 from hcluster_cli.display.projection import classical_scaling, principal_components
 from tests.display.trees import blobs

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.display.picture import Picture
+from hcluster_cli.display.picture import Picture, Scattered
 from tests.cuts import cut_at_count
 
 
@@ -38,7 +38,6 @@ def picture_of(points, clusters=None, tree=None):
         tree=tree,
         leaf_ids=numbers(tree),
         cut=cut_at_count(tree, clusters) if clusters else None,
-        points=points,
+        rows=Scattered(points, points),
         feature_names=[f"x{column}" for column in range(points.shape[1])],
-        leaf_points=points,
     )

@@ -1,9 +1,9 @@
 import numpy as np
 
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.formats.stored import read_tree
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.io.source import open_source
+from hcluster_cli.io.stored import read_tree
+from hcluster_cli.runtime.work import Work
 
 AWKWARD_IDS = [
     *["", " ", " a ", "007", "7", "1e3", "NA", "nan", "E_coli", "a b", "#c", "名前", "é", "\u2028"],

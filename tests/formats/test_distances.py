@@ -6,10 +6,10 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.distances import Distances, Pairs, read_distances
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.formats.table import TableOptions
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.io.distances import Distances, Pairs, read_distances
+from hcluster_cli.io.source import open_source
+from hcluster_cli.io.table import TableOptions
+from hcluster_cli.runtime.work import Work
 
 CONDENSED = [1.5, 4, 5, 9, 10, 7]
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.merges import merges_bytes
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.io.merges import merges_bytes
+from hcluster_cli.runtime.work import Work
 from tests.cuts import cut_at_count
 from tests.formats.support import AWKWARD_IDS, chain, linkage_of, load_tree, texts, tree_of
 
@@ -107,7 +107,7 @@ def test_a_deep_tree_of_row_numbers_survives(tmp_path):
         ("7.25", "high", "line 4, column height: 'high' is not a number"),
         ("7.25", "nan", "line 4, column height: nan is not a distance"),
         ("7.25", "-1", "line 4, column height"),
-        ('"b,c"', '"b,c', "unexpected end"),
+        ('"b,c"', '"b,c', "line 2: a quotation mark is left open"),
         (",size", "", "no column size"),
         (STORED[STORED.index("4") :], "", "no rows"),
         (STORED, "x,y\n1,2\n", "neither Newick nor a merge table"),

@@ -4,8 +4,8 @@ from scipy.cluster.hierarchy import cophenet, leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.newick import forest_bytes, newick_bytes
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.io.newick import forest_bytes, newick_bytes
+from hcluster_cli.runtime.work import Work
 from tests.cuts import cut_at_count
 from tests.formats.support import AWKWARD_IDS, chain, linkage_of, load_tree, texts, tree_of
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.formats.compression import zstd
-from hcluster_cli.formats.target import Targets
+from hcluster_cli.io.compression import zstd
+from hcluster_cli.io.target import Targets
 
 
 def write(path, data=b"new", inputs=()):
@@ -24,7 +24,7 @@ def write(path, data=b"new", inputs=()):
 
 def write_in_child(path, setup="", **streams):
     code = (
-        f"from hcluster_cli.formats.target import Targets\n{setup}\n"
+        f"from hcluster_cli.io.target import Targets\n{setup}\n"
         f"with Targets(['-']) as targets: targets.open({path!r}).write([b'new'])"
     )
     streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, **streams}

@@ -4,14 +4,16 @@ import io
 import numpy as np
 import pytest
 
-from hcluster_cli.formats.plain_numbers import counting_numbers, json_numbers
-from hcluster_cli.formats.text import join_cells, table_bytes, text_cells
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.io.plain_numbers import counting_numbers, json_numbers
+from hcluster_cli.io.text import join_cells, table_bytes, text_cells
+from hcluster_cli.runtime.work import Work
 from tests.formats.support import AWKWARD_IDS, texts
 
 
 def written(names, columns, delimiter=",", threads=1):
-    return b"".join(table_bytes(names, columns, delimiter, Work(threads))).decode()
+    return b"".join(
+        table_bytes(list(zip(names, columns, strict=True)), delimiter, Work(threads))
+    ).decode()
 
 
 def test_every_kind_of_column():

@@ -1,13 +1,16 @@
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.formats.table import TableOptions, pieces
-from hcluster_cli.geometry.work import Work
-from hcluster_cli.prepare.dataset import load
-from hcluster_cli.prepare.options import InputOptions
-from hcluster_cli.prepare.stream import open_stream
+from hcluster_cli.io.source import open_source
+from hcluster_cli.io.table import TableOptions, chunks
+from hcluster_cli.prepare.dataset import Dataset
+from hcluster_cli.prepare.files import open_batches
+from hcluster_cli.prepare.loading import load_table
+from hcluster_cli.prepare.options import Preparation
+from hcluster_cli.prepare.reader import open_reader
+from hcluster_cli.runtime.work import Work
 
 
 @pytest.fixture
@@ -16,32 +19,45 @@ def warnings_given():
 
 
 @pytest.fixture
-def read(tmp_path, warnings_given):
-    """Loads one file for each text. Takes the fields of InputOptions and TableOptions alike."""
+def opened(tmp_path, warnings_given):
+    """Opens one file for each text. Takes the fields of Preparation and TableOptions alike."""
     with ExitStack() as stack:
 
-        def read(*texts, using=load, **options):
+        def opened(*texts, **options):
             sources = []
             for number, text in enumerate(texts, 1):
                 path = tmp_path / f"t{number}.csv"
                 path.write_bytes(text.encode() if isinstance(text, str) else text)
                 sources.append(stack.enter_context(open_source(str(path))))
             table = {name: options.pop(name) for name in vars(TableOptions()) if name in options}
-            work = Work(threads=2, warn=warnings_given.append)
-            return using(sources, InputOptions(TableOptions(**table), **options), work)
+            reader = open_reader(sources, Preparation(table=TableOptions(**table), **options))
+            return reader, Work(threads=2, warn=warnings_given.append)
 
-        yield read
+        yield opened
 
 
 @pytest.fixture
-def stream(read):
+def read(opened):
+    """Loads a table, and gives the fields of its Rows and its TableInfo together."""
+
+    def read(*texts, **options):
+        reader, work = opened(*texts, **options)
+        dataset = Dataset(load_table(reader, work)[0], work)
+        fields = vars(dataset.rows) | vars(dataset.info)
+        return SimpleNamespace(**fields, place_of_point=dataset.rows.place_of_point)
+
+    return read
+
+
+@pytest.fixture
+def stream(opened):
     def stream(*texts, **options):
-        fitted = read(*texts, using=open_stream, **options).fitted(map)
-        return [block for task in fitted.tasks for block in fitted.blocks(task)]
+        reader, work = opened(*texts, **options)
+        return list(Dataset(open_batches(reader, work), work).map(lambda batch: batch, "Reading"))
 
     return stream
 
 
 @pytest.fixture
-def small_pieces(monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 256)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 256)

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.formats.text import join_rows
+from hcluster_cli.io.text import join_rows
 
 TABLE = "kind,town,x,y,sample_id,cluster\nu,p,1,2,70,1\nu,q,3,4,80,2\n"
 
 
 def typed_text(table, delimiter):
-    names, blocks = table.typed(delimiter)
+    names, blocks = table.column_names, table.typed(delimiter)
     return names, b"".join(join_rows([block], delimiter) for block in blocks).decode()
 
 
@@ -59,12 +59,12 @@ def test_bad_choices(read):
         read(TABLE, columns=("kind,x",))
 
 
-def test_rows_are_numbered_when_a_text_column_repeats_late(read, small_pieces):
+def test_rows_are_numbered_when_a_text_column_repeats_late(read, small_chunks):
     table = read("town,x\n" + "".join(f"t{i % 99},{i * i}\n" for i in range(100)))
     assert table.ids.tolist() == list(range(1, 101))
 
 
-def test_a_column_that_fills_up_late_is_a_feature(read, small_pieces):
+def test_a_column_that_fills_up_late_is_a_feature(read, small_chunks):
     table = read("x,y\n" + "1,\n" * 400 + "2,5\n", missing="mean")
     assert table.points[[0, -1]].tolist() == [[1, 5], [2, 5]]
 
@@ -74,7 +74,7 @@ def test_categories_are_numbered_alphabetically(read):
         "x,c\n1,u\n2,None\n3,NA\n4,u\n", metric="gower", missing="pairwise", scale="minmax"
     )
     np.testing.assert_equal(table.points, [[0, 1], [1 / 3, 0], [2 / 3, np.nan], [1, 1]])
-    assert table.categorical.tolist() == [False, True]
+    assert table.is_text.tolist() == [False, True]
 
 
 def test_the_header_of_a_table_of_text_alone(read):

@@ -1,7 +1,7 @@
 import pytest
 
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.formats.table import layout, pieces
+from hcluster_cli.io.table import chunks, layout
 
 POINTS = [[1.5, 2], [-3, 4.25], [5, 6]]
 BODY = "a,1.5,2\nb,-3,4.25\nc,5,6\n"
@@ -168,8 +168,8 @@ def test_too_many_columns(read, monkeypatch):
 
 
 @pytest.mark.parametrize("rows_above", [0, 300])
-def test_too_long_a_line(read, monkeypatch, small_pieces, rows_above):
+def test_too_long_a_line(read, monkeypatch, small_chunks, rows_above):
     monkeypatch.setattr(layout, "MAX_LINE_BYTES", 1000)
-    monkeypatch.setattr(pieces, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(chunks, "MAX_LINE_BYTES", 1000)
     with pytest.raises(DataError, match=f"line {rows_above + 1}: a row longer than the limit"):
         read("1,2\n" * rows_above + "x" * 3000)

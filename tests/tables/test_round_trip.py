@@ -1,5 +1,6 @@
 """A table in any dialect reads back the same, whole or in blocks."""
 
+import copy
 import csv
 import gzip
 import io
@@ -10,8 +11,8 @@ import numpy as np
 import pytest
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.text import join_rows
-from hcluster_cli.prepare.stream import open_stream
+from hcluster_cli.io.text import join_rows
+from hcluster_cli.prepare.files import open_batches
 
 ID_PARTS = ["a", "007", "NA", "é", "名", ",", ";", "\t", '"', "'", " x", "\n", "\r\n", "#", "1e3"]
 
@@ -47,7 +48,7 @@ def write(rng, ids, values):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_any_dialect(read, stream, small_pieces, seed):
+def test_any_dialect(read, stream, small_chunks, seed):
     rng = random.Random(seed)
     ids, values = random_table(rng)
     data = write(rng, ids, values)
@@ -56,22 +57,29 @@ def test_any_dialect(read, stream, small_pieces, seed):
     assert [row_id for block in blocks for row_id in block.ids] == ids
     assert np.concatenate([block.points for block in blocks]).tolist() == values
     assert blocks[-1].place(len(blocks[-1].ids) - 1) == table.place(len(ids) - 1)
-    typed = b"".join(join_rows([block.typed(",")], ",") for block in blocks).decode()
+    typed = b"".join(join_rows(block.typed(","), ",") for block in blocks).decode()
     assert [row[0] for row in csv.reader(io.StringIO(typed, newline=""))] == ids
 
 
-def test_row_numbers_run_on_over_files_and_pickling(read, small_pieces):
+def test_row_numbers_run_on_over_files_and_pickling(opened, small_chunks):
     text = ("x,y\n" + "".join(f"{i % 7},{i % 5}\n\n" for i in range(100))).encode()
-    stream = read(text, gzip.compress(text), text, using=open_stream)
-    stream = pickle.loads(pickle.dumps(stream))
-    blocks = [block for task in stream.tasks for block in stream.blocks(task)]
-    assert len(stream.tasks) > 3
+    reader, work = opened(text, gzip.compress(text), text)
+    tasks = []
+
+    def elsewhere(function, given):
+        for task in given:
+            tasks.append(task)
+            yield pickle.loads(pickle.dumps(function))(task)
+
+    sources = [table.source for table in reader.tables]
+    blocks = list(open_batches(reader, work).on_workers(elsewhere, sources).map(copy.copy))
+    assert len(tasks) > 3
     assert np.concatenate([block.ids for block in blocks]).tolist() == list(range(1, 301))
-    assert all(block.first_row + 1 == block.ids[0] for block in blocks)
+    assert all(block.first + 1 == block.ids[0] for block in blocks)
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_a_bad_cell_in_the_last_block_names_its_line(read, stream, small_pieces, ending):
+def test_a_bad_cell_in_the_last_block_names_its_line(read, stream, small_chunks, ending):
     text = ("x,y\n" + "1,2.5\n" * 500 + "1,oops\n").replace("\n", ending)
     for reader in (read, stream):
         with pytest.raises(DataError, match=r"t1\.csv, line 502, column 'y': 'oops'"):

@@ -16,7 +16,7 @@ def as_text(values):
 
 @pytest.mark.parametrize("scale", SCALINGS)
 @pytest.mark.parametrize("missing", ["drop", "mean", "pairwise"])
-def test_missing_then_scale(read, stream, small_pieces, scale, missing):
+def test_missing_then_scale(read, stream, small_chunks, scale, missing):
     rng = np.random.default_rng(0)
     values = np.where(rng.random((60, 3)) < 0.1, np.nan, rng.normal(size=(60, 3)))
     expected = {
@@ -29,7 +29,7 @@ def test_missing_then_scale(read, stream, small_pieces, scale, missing):
     assert len(table.ids) == 60
     for points in (table.points, np.concatenate([block.points for block in blocks])):
         np.testing.assert_allclose(points, SCALINGS[scale](expected), atol=1e-13)
-    np.testing.assert_allclose(table.unscale(table.points), expected, atol=1e-13)
+    np.testing.assert_allclose(table.scaling.unscaled(table.points), expected, atol=1e-13)
 
 
 @pytest.mark.parametrize("scale", SCALINGS)
@@ -64,6 +64,6 @@ def test_unscaled_points_are_not_copied(read):
 def test_dropped_rows_keep_their_ids(read):
     table = read("id,x\na,NA\nb,2\nc, n/a\nd,4\n", missing="drop")
     assert (table.ids.tolist(), table.kept.tolist()) == (list("abcd"), [1, 3])
-    assert table.place(1).endswith("line 5 (id d)")
+    assert table.place_of_point(1).endswith("line 5 (id d)")
     with pytest.raises(DataError, match="leaves none"):
         read("x,y\n1,\n,2\n", missing="drop")

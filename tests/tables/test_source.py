@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.formats.compression import zstd
-from hcluster_cli.formats.source import open_source
-from hcluster_cli.formats.table.pieces import read_chunks
+from hcluster_cli.io.compression import zstd
+from hcluster_cli.io.source import open_source
+from hcluster_cli.io.table.chunks import read_bytes_as_utf8
 
 TEXT = b"x,y\n1,2\n3,4\n"
 
@@ -80,5 +80,5 @@ def test_a_pipe_reads_twice_and_leaves_nothing(tmp_path):
     threading.Thread(target=pipe.write_bytes, args=[b"\xef\xbb\xbf" + TEXT]).start()
     with open_source(str(pipe)) as source:
         for _ in range(2):
-            assert b"".join(read_chunks(source, "utf-8")) == b"\xef\xbb\xbf" + TEXT
+            assert b"".join(read_bytes_as_utf8(source, "utf-8")) == b"\xef\xbb\xbf" + TEXT
     assert not Path(source.path).exists()

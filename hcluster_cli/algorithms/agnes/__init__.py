@@ -1,155 +1,126 @@
-"""Agglomerative nesting: start with every point alone, and keep merging the two closest."""
+"""Agglomerative nesting (Kaufman and Rousseeuw 1990): keep merging the two closest clusters.
 
-from __future__ import annotations
+Rows are sorted, and identical ones are folded into one point, so that no algorithm sees the order
+of the input. Single linkage is a minimum spanning tree. Each other linkage is a driver from
+`merging/` on the back end that the planner picks.
+"""
 
 import numpy as np
 
-from hcluster_cli.algorithms.agnes import plan
-from hcluster_cli.algorithms.agnes.linkages import LINKAGES, Linkage
-from hcluster_cli.algorithms.agnes.moments import Moments, centres_at
-from hcluster_cli.algorithms.agnes.plan import Algorithm, Job
-from hcluster_cli.algorithms.agnes.pointwise import FarthestOfPairs, MeanOfPairs, pointwise_model
-from hcluster_cli.algorithms.agnes.sieve import sieve
-from hcluster_cli.algorithms.agnes.spanning import spanning_forest
-from hcluster_cli.algorithms.agnes.square import SquareClusters
-from hcluster_cli.algorithms.agnes.triangle import TriangleClusters, filled_triangle
-from hcluster_cli.algorithms.agnes.wide import WideClusters
-from hcluster_cli.algorithms.merging.clusters import Clusters
-from hcluster_cli.algorithms.merging.drivers import Merger
-from hcluster_cli.algorithms.merging.slots import Log, new_slots, rank
-from hcluster_cli.algorithms.merging.spatial import SpatialClusters
-from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links, from_links
+from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
-from hcluster_cli.geometry.compiled import import_compiler, worth_compiling
-from hcluster_cli.geometry.crowding import crowding
-from hcluster_cli.geometry.formulas import Lookup, Squares
-from hcluster_cli.geometry.memory import memory_for
-from hcluster_cli.geometry.precision import FAR_EXPONENT, TOP_EXPONENT
-from hcluster_cli.geometry.sorting import SortedRows, sort_by, sort_rows
-from hcluster_cli.geometry.space import Space, square_matrix
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.metrics.distances import condensed_matrix, square_matrix
+from hcluster_cli.metrics.formulas import Precomputed, SquaredEuclidean
+from hcluster_cli.metrics.precision import FAR_EXPONENT, TOP_EXPONENT
+from hcluster_cli.metrics.space import Space
+from hcluster_cli.runtime.jit import import_compiler, worth_compiling
+from hcluster_cli.runtime.sorting import SortedRows, sort_by, sort_rows
+from hcluster_cli.runtime.work import Work
 
-# Average linkage meets every pair of points in the end. From here on, one pass does it best.
-CLUSTERS_FOR_ONE_PASS = 3_000
+from .. import planner
+from ..linkages import LINKAGES, Linkage
+from ..merging.clusters import Clusters
+from ..merging.drivers import Merger
+from ..merging.slots import MergeLog, Slots, new_slots, rank
+from ..merging.spatial import KdTreeClusters
+from ..planner import Algorithm, Plan
+from ..spanning import spanning_tree
+from .condensed import CondensedClusters
+from .mean_distances import mean_distances
+from .moments import MomentGeometry, centres_at
+from .pointwise import AverageGeometry, pointwise_geometry
+from .products import ProductClusters
+from .square import SquareClusters
 
 
 def agnes(
-    space: Space,
-    linkage: str,
-    work: Work,
-    *,
-    weights: np.ndarray | None = None,
-    overwrite: bool = False,
-    algorithm: Algorithm | None = None,
+    space: Space, linkage: str, work: Work, sizes: np.ndarray | None = None, overwrite: bool = False
 ) -> Dendrogram:
-    """`weights` count each point as so many rows; `overwrite` allows reusing given distances."""
-    sorting = work.start(_distinct_rows, space)
-    # The other jobs may yet be refused, for want of the memory that Numba would take.
-    if worth_compiling(space.rows) and (linkage == "single" or _has_moments(space, linkage)):
-        import_compiler()
-    rows, space = sorting.result()
+    """Return the tree of the points under a linkage.
+
+    Each point stands for `sizes` rows. With `overwrite`, a precomputed matrix may be destroyed.
+    """
+    rows, space = _distinct_rows(space, linkage, work)
     if space.rows == 1:
         return from_distinct_links(rows, NO_LINKS)
-    algorithm = algorithm or _choose(space, linkage, overwrite, work)
+    plan = planner.plan_agnes(space, linkage, work.compiles_eagerly)
+    planner.require_room(space, linkage, plan.algorithm, overwrite)
+    work.explain(f"{linkage} linkage by {plan.algorithm.value}: {plan.reason}")
     if linkage == "single":
-        links = _single(space, algorithm, work)
+        links = spanning_tree(space, plan.algorithm, work)
     else:
-        size = rows.counts if weights is None else np.bincount(rows.inverse, weights)
-        links = _merged(space, linkage, size, algorithm, overwrite, work)
+        sizes = rows.counts if sizes is None else np.bincount(rows.inverse, sizes)
+        slots = new_slots(sizes, np.arange(space.rows))
+        links = _in_order(_merge(space, linkage, slots, plan, overwrite, work), LINKAGES[linkage])
     return from_distinct_links(rows, links._replace(height=space.in_units(links.height)))
 
 
-def single_of_pairs(rows: int, pairs: Links) -> Dendrogram:
-    """Single linkage from some of the pairs. What they leave unlinked joins at infinity."""
-    return from_links(rows, spanning_forest(rows, pairs))
+def _distinct_rows(space: Space, linkage: str, work: Work) -> tuple[SortedRows, Space]:
+    """Sort the rows and keep one of each, while a large job that is sure to run imports Numba."""
+
+    def sort() -> tuple[SortedRows, Space]:
+        rows = sort_rows(space.points)
+        return rows, space.take(rows.distinct)
+
+    # A job with a matrix may yet be refused, for want of the memory that Numba would take.
+    needs_no_matrix = linkage == "single" or planner.has_moments(space, linkage)
+    if work.compiles_eagerly or not (needs_no_matrix and worth_compiling(space.rows)):
+        return sort()
+    sorting = work.start(sort)
+    import_compiler()
+    return sorting.result()
 
 
-def _distinct_rows(space: Space) -> tuple[SortedRows, Space]:
-    rows = sort_rows(space.points)
-    return rows, space.take(rows.distinct)
-
-
-def _choose(space: Space, linkage: str, overwrite: bool, work: Work) -> Algorithm:
-    is_given = isinstance(space.formula, Lookup)
-    job = Job(
-        linkage,
-        space.rows,
-        space.width,
-        is_euclidean=space.is_euclidean,
-        is_norm=space.formula.is_norm(),
-        has_moments=_has_moments(space, linkage),
-        term_cost=space.formula.cost(),
-        crowding=1.0,
-        held=space.formula.parameter[0].nbytes if is_given and overwrite else 0,
-    )
-    if plan.may_use_tree(job):
-        job = job._replace(crowding=crowding(space.points))
-    algorithm, reason = plan.choose(job)
-    needed = plan.matrix_bytes(job, algorithm)
-    if algorithm is Algorithm.TRIANGLE and needed <= memory_for(needed):
-        import_compiler()  # It takes memory too, which the matrix cannot count on.
-    if needed > (available := memory_for(needed)):
-        raise plan.refusal(job, needed, available)
-    work.explain(f"{linkage} linkage by {algorithm.value}: {reason}")
-    return algorithm
-
-
-def _has_moments(space: Space, linkage: str) -> bool:
-    if linkage == "average":
-        return type(space.formula) is Squares
-    return linkage != "single" and LINKAGES[linkage].squared and space.is_euclidean
-
-
-def _single(space: Space, algorithm: Algorithm, work: Work) -> Links:
-    if algorithm is Algorithm.TREE:
-        import_compiler()
-        from hcluster_cli.algorithms.agnes.boruvka import boruvka  # This imports Numba.
-
-        links = boruvka(space.ordering, space.points, work)
-    else:
-        links = sieve(space, algorithm is Algorithm.COMPILED_SIEVE, work)
-    return links._replace(height=space.from_ordering(links.height))
-
-
-def _merged(
-    space: Space, name: str, size: np.ndarray, algorithm: Algorithm, overwrite: bool, work: Work
-) -> Links:
+def _merge(
+    space: Space, name: str, slots: Slots, plan: Plan, overwrite: bool, work: Work
+) -> MergeLog:
     linkage = LINKAGES[name]
-    merger = Merger(_clusters(space, name, size, algorithm, overwrite, work), work)
-    if not linkage.reducible or algorithm is Algorithm.SQUARE:
-        merger.closest_first()
-    elif algorithm is Algorithm.TREE and name == "average" and not _has_moments(space, name):
-        _finish_by_one_pass(merger, linkage, work)
+    clusters: Clusters
+    if plan.algorithm is Algorithm.PRODUCTS:
+        clusters = ProductClusters(space.points, linkage, slots, work)
+    elif plan.algorithm is not Algorithm.KD_TREE:
+        clusters = _on_matrix(space, linkage, slots, plan.algorithm, overwrite, work)
+    elif planner.has_moments(space, name):
+        moments = MomentGeometry(SquaredEuclidean(), linkage, centres_at(space.points))
+        clusters = KdTreeClusters(moments, slots, work)
     else:
-        merger.in_rounds()
-    return _as_links(merger.log, linkage)
+        clusters = KdTreeClusters(pointwise_geometry(space, name, slots.weight), slots, work)
+        if name == "average":
+            return _average_in_two_stages(clusters, work)
+    merger = Merger(clusters, work)
+    if linkage.is_reducible and not plan.is_small:
+        merger.reciprocal_neighbours()
+    else:
+        merger.closest_first()
+    return merger.log
 
 
-def _clusters(
-    space: Space, name: str, size: np.ndarray, algorithm: Algorithm, overwrite: bool, work: Work
+def _on_matrix(
+    space: Space, linkage: Linkage, slots: Slots, algorithm: Algorithm, overwrite: bool, work: Work
 ) -> Clusters:
-    linkage, slots = LINKAGES[name], new_slots(size)
-    if algorithm in (Algorithm.TREE, Algorithm.PRODUCTS):
-        if not _has_moments(space, name):
-            kind = FarthestOfPairs if name == "complete" else MeanOfPairs
-            return SpatialClusters(pointwise_model(kind, space, size), slots, work)
-        model = Moments(Squares(), linkage, centres_at(space.points))
-        if algorithm is Algorithm.TREE:
-            return SpatialClusters(model, slots, work)
-        return WideClusters(model, slots, work)
-    gaps = _all_distances(space, linkage, algorithm, overwrite, work)
-    if linkage.squared and not space.is_euclidean:
-        _square(gaps, space.exponent)
-    if algorithm is Algorithm.TRIANGLE:  # Only given distances bring Ward here, so sizes are 1.
-        return TriangleClusters(gaps, linkage, slots, work)
-    if linkage.squared and size.max() > 1:
-        gaps = linkage.from_moments(gaps, slots.size[:, None], slots.size, 0.0)
-    return SquareClusters(gaps, linkage, slots)
+    """Return the points as clusters with a square or a condensed matrix of linkage distances."""
+    formula = space.ordering if linkage.is_squared else space.formula
+    if is_square := algorithm is Algorithm.SQUARE:
+        matrix = square_matrix(formula, space.points, work)
+    elif isinstance(formula, Precomputed):
+        given, _, factor = formula.parameter
+        matrix = np.multiply(given, factor, out=given if overwrite else None)
+    else:
+        matrix = condensed_matrix(formula, space.points, work)
+    if linkage.is_squared and not space.is_euclidean:
+        _square_in_place(matrix, space.exponent)
+    if linkage.is_squared and slots.weight.max() > 1:  # Ward's distance grows with repeated rows.
+        count = space.rows
+        one, other = np.ogrid[:count, :count] if is_square else np.triu_indices(count, 1)
+        matrix = linkage.from_moments(matrix, slots.weight[one], slots.weight[other], 0.0)
+    if is_square:
+        return SquareClusters(matrix, linkage, slots)
+    return CondensedClusters(matrix, linkage, slots, work)
 
 
-def _square(distances: np.ndarray, exponent: int) -> None:
-    """Square given distances in place. They have been divided by 2**`exponent`."""
+def _square_in_place(distances: np.ndarray, exponent: int) -> None:
+    """Square precomputed distances, which have been divided by 2**`exponent`."""
     has_far_value = exponent + TOP_EXPONENT // 2 > FAR_EXPONENT
     try:
         with np.errstate(under="raise" if has_far_value else "ignore"):
@@ -161,35 +132,25 @@ def _square(distances: np.ndarray, exponent: int) -> None:
         ) from None
 
 
-def _all_distances(
-    space: Space, linkage: Linkage, algorithm: Algorithm, overwrite: bool, work: Work
-) -> np.ndarray:
-    formula = space.ordering if linkage.squared else space.formula
-    if algorithm is Algorithm.SQUARE:
-        return square_matrix(formula, space.points, work)
-    if not isinstance(formula, Lookup):
-        return filled_triangle(formula, space.points, work)
-    condensed, _, factor = formula.parameter
-    return np.multiply(condensed, factor, out=condensed if overwrite else None)
+def _average_in_two_stages(clusters: KdTreeClusters[AverageGeometry], work: Work) -> MergeLog:
+    """Merge in the kd-tree while the clusters are many, and then on a matrix of their distances."""
+    merger = Merger(clusters, work)
+    merger.reciprocal_neighbours(planner.CLUSTERS_FOR_MEAN_DISTANCES)
+    if merger.remaining > 1:
+        is_active = clusters.slots.is_active
+        slots = new_slots(clusters.slots.size[is_active], clusters.slots.leaf[is_active])
+        matrix = mean_distances(clusters.remaining(), slots.weight, work)
+        merger.clusters = CondensedClusters(matrix, LINKAGES["average"], slots, work)
+        merger.reciprocal_neighbours()
+    return merger.log
 
 
-def _finish_by_one_pass(merger: Merger, linkage: Linkage, work: Work) -> None:
-    from hcluster_cli.algorithms.agnes.mean_gaps import mean_gaps  # This imports Numba.
-
-    merger.in_rounds(CLUSTERS_FOR_ONE_PASS)
-    if merger.live > 1:
-        clusters = merger.clusters
-        clusters.compact(np.flatnonzero(clusters.slots.size))
-        gaps = mean_gaps(clusters.steps.model, clusters.slots.size, work)  # type: ignore[attr-defined]
-        slots = new_slots(clusters.slots.size, clusters.slots.leaf)
-        merger.clusters = TriangleClusters(gaps, linkage, slots, work)
-        merger.in_rounds()
-
-
-def _as_links(log: Log, linkage: Linkage) -> Links:
-    links = Links(log.first, log.second, np.sqrt(log.gap) if linkage.squared else log.gap)
-    if not linkage.reducible:
+def _in_order(log: MergeLog, linkage: Linkage) -> Links:
+    """Return the merges with their heights, in the order in which the heap would make them."""
+    heights = np.sqrt(log.distance) if linkage.is_squared else log.distance
+    links = Links(log.first, log.second, heights)
+    if not linkage.is_reducible:
         return links
-    links = links.take(sort_by([rank(log.gap), log.tie])[0])
+    links = links.take(sort_by([rank(log.distance), log.tie])[0])
     # Within a tie, heights can still differ by rounding.
     return links._replace(height=np.maximum.accumulate(links.height))

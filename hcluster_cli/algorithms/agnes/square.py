@@ -1,56 +1,50 @@
-"""Any linkage on a full matrix, in plain NumPy: for inputs too small to be worth compiling."""
+"""The back end for small jobs: a full matrix with Lance-Williams updates, in plain NumPy.
 
-from __future__ import annotations
-
-from typing import Any
+It is done before Numba would have started. Each step is a few NumPy calls on one contiguous row.
+"""
 
 import numpy as np
 
-from hcluster_cli.algorithms.agnes.linkages import Linkage
-from hcluster_cli.algorithms.merging.clusters import Clusters
-from hcluster_cli.algorithms.merging.slots import (
-    TIE_MARGIN,
-    Slots,
-    offer_all,
-    reordered,
-    set_neighbour,
-    tie_key,
-)
+from ..linkages import Linkage
+from ..merging.clusters import Clusters
+from ..merging.slots import TIE_MARGIN, Slots, offer_all, reordered, set_neighbour, tie_key
 
 
 class SquareClusters(Clusters):
-    def __init__(self, gaps: np.ndarray, linkage: Linkage, slots: Slots) -> None:
-        np.fill_diagonal(gaps, np.inf)
-        self._gaps, self._linkage = gaps, linkage
-        self.slots, self.steps = slots, self
-        # Added to a row, this hides the empty slots; writing their columns would miss the cache.
-        self._hidden = np.zeros(len(gaps))
+    """Clusters with a symmetric matrix of linkage distances, which is overwritten."""
+
+    def __init__(self, matrix: np.ndarray, linkage: Linkage, slots: Slots) -> None:
+        np.fill_diagonal(matrix, np.inf)
+        self._matrix, self._linkage, self.slots = matrix, linkage, slots
+        # Added to a row, this hides the inactive slots. Writing their columns would miss the cache.
+        self._mask = np.zeros(len(matrix))
+
+    def steps(self) -> "SquareClusters":
+        return self
 
     def find_nearest(self, slots: Slots, slot: int) -> None:
-        row = self._gaps[slot] + self._hidden
+        row = self._matrix[slot] + self._mask
         other = int(row.argmin())
-        near = row <= row[other] * TIE_MARGIN
-        if np.count_nonzero(near) == 1:
+        is_near = row <= row[other] * TIE_MARGIN
+        if np.count_nonzero(is_near) == 1:
             set_neighbour(slots, slot, other, row[other], tie_key(slots, slot, other))
         else:
-            others = np.flatnonzero(near)
+            others = np.flatnonzero(is_near)
             offer_all(slots, np.array([slot]), np.zeros_like(others), others, row[others])
 
-    def join_pair(self, slots: Slots, kept: int, gone: int) -> None:
-        gaps, size = self._gaps, slots.size
-        row = self._linkage.combine(
-            gaps[kept], gaps[gone], gaps[kept, gone], size[kept], size[gone], size
-        )
-        gaps[kept] = gaps[:, kept] = row
-        self._hidden[gone] = np.inf
-
-    def survivor(self, slots: Slots, one: Any, other: Any) -> Any:
+    def merge_pair(self, slots: Slots, one: int, other: int) -> int:
+        matrix, weight = self._matrix, slots.weight
+        distances = matrix[other], matrix[one], matrix[other, one]
+        row = self._linkage.update(*distances, weight[other], weight[one], weight)
+        matrix[other] = matrix[:, other] = row
+        self._mask[one] = np.inf
         return other
 
-    def compact(self, live: np.ndarray) -> None:
-        count = len(live)
-        gaps = self._gaps.reshape(-1)[: count * count].reshape(count, count)
-        for row, slot in enumerate(live.tolist()):
-            gaps[row] = self._gaps[slot].take(live)
-        self._gaps, self._hidden = gaps, np.zeros(count)
-        self.slots = reordered(self.slots, live)
+    def compact(self, active: np.ndarray) -> None:
+        count = len(active)
+        # The new matrix takes the start of the old one's memory. No row overwrites a later one.
+        matrix = self._matrix.reshape(-1)[: count * count].reshape(count, count)
+        for row, slot in enumerate(active.tolist()):
+            matrix[row] = self._matrix[slot].take(active)
+        self._matrix, self._mask = matrix, np.zeros(count)
+        self.slots = reordered(self.slots, active)

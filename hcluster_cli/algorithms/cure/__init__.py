@@ -1,120 +1,135 @@
-"""Clustering Using REpresentatives (Guha, Rastogi and Shim 1998)."""
+"""CURE, or Clustering Using REpresentatives (Guha, Rastogi and Shim 1998).
 
-from __future__ import annotations
+Its linkage is not reducible, so it merges the closest pair each time. As in the paper, it can first
+cluster parts of the data on their own, and can set outliers aside at two stages.
+"""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hcluster_cli.algorithms.cure.products import ProductClusters
-from hcluster_cli.algorithms.cure.scattered import Cure, held_rows, scattered
-from hcluster_cli.algorithms.merging.clusters import Clusters
-from hcluster_cli.algorithms.merging.drivers import Merger
-from hcluster_cli.algorithms.merging.members import groups_of
-from hcluster_cli.algorithms.merging.slots import new_slots, scrambled
-from hcluster_cli.algorithms.merging.spatial import SpatialClusters
 from hcluster_cli.dendrogram.build import NO_LINKS, Links, concatenate, from_distinct_links
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.geometry.compiled import worth_compiling
-from hcluster_cli.geometry.crowding import crowding
-from hcluster_cli.geometry.precision import conditioned
-from hcluster_cli.geometry.sorting import Groups, SortedRows, group_rows, sort_rows
-from hcluster_cli.geometry.space import Space
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.metrics.precision import conditioned
+from hcluster_cli.metrics.space import Space
+from hcluster_cli.runtime.hashing import scrambled
+from hcluster_cli.runtime.jit import worth_compiling
+from hcluster_cli.runtime.sorting import Groups, SortedRows, group_rows, groups_of_sizes, sort_rows
+from hcluster_cli.runtime.work import Work
 
-__all__ = ["Cure", "cure", "cure_without_outliers", "representatives_of"]
+from .. import planner
+from ..merging.drivers import Merger
+from ..merging.slots import new_slots
+from ..merging.spatial import KdTreeClusters
+from .products import RepresentativeProducts
+from .representatives import CureGeometry, Shrinking, cure_geometry, representative_rows
 
-_MOST_PLAIN_ROWS = 3_000
-_MOST_CROWDING = 0.12
+__all__ = ["Shrinking", "cure", "cure_without_outliers", "representatives_of"]
+
+# The paper's stages: parts are reduced to a third, and outliers are dropped there and at 3 times k.
+_REDUCTION = 3
+# At most one point in so many is dropped as isolated, and a cluster that is so many times smaller
+# than the mean is dropped as tiny.
+_OUTLIER_RATIO = 10
+# The plain loop steps that picking one representative takes.
+_STEPS_A_PICK = 60
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Points:
+    """Distinct points, each of which stands for `weights` rows, and the means to merge them."""
+
     points: np.ndarray
     weights: np.ndarray
-    settings: Cure
-    in_tree: bool
+    shrinking: Shrinking
+    kd_tree: bool
     work: Work
 
-    def clusters(self, groups: Groups) -> Clusters:
-        model, size = scattered(self.points, self.weights, groups, self.settings, self.in_tree)
-        slots = new_slots(size, np.minimum.reduceat(groups.rows, groups.edges[:-1]))
-        if self.in_tree:
-            return SpatialClusters(model, slots, self.work)
-        return ProductClusters(model, held_rows(model, groups), slots, self.work)
+    def singletons(self) -> Groups:
+        return group_rows(np.arange(len(self.points)))
+
+    def clusters(self, groups: Groups) -> KdTreeClusters[CureGeometry] | RepresentativeProducts:
+        geometry = cure_geometry(self.points, self.weights, groups, self.shrinking, self.kd_tree)
+        slots = new_slots(self.sizes(groups), np.minimum.reduceat(groups.rows, groups.offsets[:-1]))
+        if self.kd_tree:
+            return KdTreeClusters(geometry, slots, self.work)
+        return RepresentativeProducts(geometry, groups, slots, self.work)
+
+    def sizes(self, groups: Groups) -> np.ndarray:
+        return np.add.reduceat(self.weights[groups.rows], groups.offsets[:-1])
 
     def merged(self, groups: Groups, left: int) -> tuple[Groups, Links]:
+        """Merge the groups until `left` remain, and return those and the merges."""
         if groups.total <= left:
             return groups, NO_LINKS
-        merger = Merger(self.clusters(groups), self.work)
+        clusters = self.clusters(groups)
+        merger = Merger(clusters, self.work)
         merger.closest_first(left)
-        members = merger.clusters.steps.model.members  # type: ignore[attr-defined]
-        live = members.reordered(np.flatnonzero(merger.clusters.slots.size))
-        return groups_of(live), Links(*merger.log[:3])
+        return clusters.remaining().members.as_groups(), Links(*merger.log[:3])
 
     def most_isolated(self, rows: np.ndarray, count: int) -> np.ndarray:
-        """Of these points, the ones farthest from any other."""
-        clusters = self.clusters(group_rows(np.arange(len(self.points))))
+        """Return those `count` of these points that are farthest from any other."""
+        clusters = self.clusters(self.singletons())
         searched = np.flatnonzero(np.isin(clusters.slots.leaf, rows))
         clusters.search(searched)
-        leaves, gaps = clusters.slots.leaf[searched], clusters.slots.gap[searched]
-        return leaves[np.lexsort([leaves, -gaps])[:count]]
+        leaves, distances = clusters.slots.leaf[searched], clusters.slots.distance[searched]
+        return leaves[np.lexsort([leaves, -distances])[:count]]
 
-    def merged_in_parts(self, left: int) -> tuple[Groups, Links]:
-        """Each part goes down to its share of `left` clusters."""
+    def merged_in_parts(self, partitions: int, left: int) -> tuple[Groups, Links]:
+        """Merge pseudo-random parts of the points, each down to its share of `left` clusters."""
         count = len(self.points)
-        parts = min(self.settings.partitions, count)
+        parts = min(partitions, count)
         if parts == 1:
-            return self.merged(group_rows(np.arange(count)), left)
+            return self.merged(self.singletons(), left)
         shuffled = np.argsort(scrambled(np.arange(count)))
 
         def merge(part: int) -> tuple[Groups, Links]:
             rows = np.sort(shuffled[part::parts])
-            job = replace(self, points=self.points[rows], weights=self.weights[rows], work=Work())
-            share = math.ceil(left * len(rows) / count)
-            groups, links = job.merged(group_rows(np.arange(len(rows))), share)
-            named = Links(rows[links.first], rows[links.second], links.height)
-            return Groups(rows[groups.rows], groups.edges), named
+            own = replace(self, points=self.points[rows], weights=self.weights[rows], work=Work())
+            groups, links = own.merged(own.singletons(), math.ceil(left * len(rows) / count))
+            return Groups(rows[groups.rows], groups.offsets), links.renamed(rows)
 
         groups, links = zip(*self.work.map(merge, range(parts)), strict=True)
-        edges = np.cumsum(np.concatenate([[0], *(np.diff(part.edges) for part in groups)]))
+        rows = np.concatenate([part.rows for part in groups])
+        sizes = np.concatenate([part.sizes for part in groups])
+        # Sorting by the running maximum interleaves the parts, and keeps each one's own order.
         levels = np.concatenate([np.maximum.accumulate(part.height) for part in links])
-        return (
-            Groups(np.concatenate([part.rows for part in groups]), edges),
-            concatenate(list(links)).take(np.argsort(levels, kind="stable")),
-        )
+        order = np.argsort(levels, kind="stable")
+        return groups_of_sizes(rows, sizes), concatenate(list(links)).take(order)
 
 
-def cure(space: Space, settings: Cure, work: Work, in_tree: bool | None = None) -> Dendrogram:
-    rows = sort_rows(space.points)
-    job, exponent = _job(space, rows, settings, in_tree, work)
-    count = len(job.points)
-    groups, early = job.merged_in_parts(math.ceil(count / 3) if settings.partitions > 1 else 1)
-    links = concatenate([early, job.merged(groups, 1)[1]])
+def cure(space: Space, shrinking: Shrinking, partitions: int, work: Work) -> Dendrogram:
+    """Return CURE's tree of the points."""
+    rows, distinct, exponent = _distinct(space, shrinking, work)
+    left = math.ceil(len(distinct.points) / _REDUCTION) if partitions > 1 else 1
+    groups, early = distinct.merged_in_parts(partitions, left)
+    links = concatenate([early, distinct.merged(groups, 1)[1]])
     heights = space.in_units(space.from_ordering(np.ldexp(links.height, 2 * exponent)))
     return from_distinct_links(rows, links._replace(height=heights))
 
 
-def cure_without_outliers(space: Space, settings: Cure, count: int, work: Work) -> np.ndarray:
-    """Each row's cluster from 1, or 0 if it was set aside. There are fewer if rows are alike."""
-    rows = sort_rows(space.points)
-    job, _ = _job(space, rows, settings, None, work)
-    points = len(job.points)
-    groups, _ = job.merged_in_parts(max(math.ceil(points / 3), 3 * count))
+def cure_without_outliers(
+    space: Space, shrinking: Shrinking, partitions: int, count: int, work: Work
+) -> np.ndarray:
+    """Return each row's cluster from 1 to at most `count`, or 0 if it was set aside."""
+    rows, distinct, _ = _distinct(space, shrinking, work)
+    points = len(distinct.points)
+    left = max(math.ceil(points / _REDUCTION), _REDUCTION * count)
+    groups, _ = distinct.merged_in_parts(partitions, left)
 
     # Points that are still alone grow too slowly. Dropping all of them would ruin sparse shapes.
     if groups.total > count:
-        firsts = groups.rows[groups.edges[:-1]]
-        alone = firsts[(np.diff(groups.edges) == 1) & (job.weights[firsts] == 1)]
-        isolated = job.most_isolated(alone, min(max(points // 10, 1), groups.total - count))
-        groups = groups.without(np.isin(firsts, isolated))
+        firsts = groups.rows[groups.offsets[:-1]]
+        alone = firsts[distinct.sizes(groups) == 1]
+        most = min(max(points // _OUTLIER_RATIO, 1), groups.total - count)
+        groups = groups.without(np.isin(firsts, distinct.most_isolated(alone, most)))
 
-    groups, _ = job.merged(groups, 3 * count)
-    size = np.add.reduceat(job.weights[groups.rows], groups.edges[:-1])
-    is_tiny = size < size.mean() / 10
-    is_tiny[np.argsort(size, kind="stable")[-count:]] = False
-    groups, _ = job.merged(groups.without(is_tiny), count)
+    groups, _ = distinct.merged(groups, _REDUCTION * count)
+    sizes = distinct.sizes(groups)
+    is_tiny = sizes < sizes.mean() / _OUTLIER_RATIO
+    is_tiny[np.argsort(sizes, kind="stable")[-count:]] = False
+    groups, _ = distinct.merged(groups.without(is_tiny), count)
 
     labels = np.zeros(points, np.int64)
     labels[groups.rows] = groups.labels + 1
@@ -122,26 +137,26 @@ def cure_without_outliers(space: Space, settings: Cure, count: int, work: Work) 
 
 
 def representatives_of(
-    points: np.ndarray, labels: np.ndarray, settings: Cure
+    points: np.ndarray, labels: np.ndarray, shrinking: Shrinking
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The shrunk representatives of clusters 1 and up, and the cluster of each."""
+    """Return the shrunk representatives of clusters 1 and up, and the cluster of each."""
     points, labels = points[labels > 0], labels[labels > 0]
     if not len(points):
         return points, labels
     rows = sort_rows(np.column_stack([labels, points]))
     frame, labels = conditioned(points[rows.distinct]), labels[rows.distinct]
     groups = Groups(np.arange(len(labels)), np.flatnonzero(np.diff(labels, prepend=0, append=0)))
-    compiled = worth_compiling(len(labels) / 2 + 60 * settings.representatives * groups.total)
-    model, _ = scattered(frame.points, rows.counts * 1.0, groups, settings, compiled)
-    held = held_rows(model, groups).rows
-    return frame.restored(model.shrunk[held]), labels[held]
+    picks = shrinking.representatives * groups.total
+    compiled = worth_compiling(len(labels) / 2 + _STEPS_A_PICK * picks)
+    geometry = cure_geometry(frame.points, rows.counts * 1.0, groups, shrinking, compiled)
+    chosen = representative_rows(groups, shrinking).rows
+    return frame.restored(geometry.representatives[chosen]), labels[chosen]
 
 
-def _job(
-    space: Space, rows: SortedRows, settings: Cure, in_tree: bool | None, work: Work
-) -> tuple[_Job, int]:
+def _distinct(space: Space, shrinking: Shrinking, work: Work) -> tuple[SortedRows, _Points, int]:
+    """Return the sorted rows, the distinct points, and the power of two that has divided those."""
+    rows = sort_rows(space.points)
     points, _, exponent = conditioned(space.points[rows.distinct])
-    if in_tree is None:
-        in_tree = len(points) > _MOST_PLAIN_ROWS and crowding(points) < _MOST_CROWDING
-    work.explain(f"CURE by {'a kd-tree' if in_tree else 'matrix products'} and a heap")
-    return _Job(points, rows.counts * 1.0, settings, in_tree, work), exponent
+    kd_tree = planner.cure_uses_kd_tree(space._replace(points=points))
+    work.explain(f"CURE by {'a kd-tree' if kd_tree else 'matrix products'} and a heap")
+    return rows, _Points(points, rows.counts * 1.0, shrinking, kd_tree, work), exponent

@@ -1,94 +1,85 @@
-"""Divisive analysis: start with one cluster, and keep splitting the one of largest diameter."""
+"""Divisive analysis (Kaufman and Rousseeuw 1990): keep splitting the cluster of largest diameter.
 
-from __future__ import annotations
+A split's height is that diameter. How a cluster splits depends on its own points alone, so the
+whole tree can be made in any order, and on all threads. It needs no matrix.
+"""
 
 import heapq
 
 import numpy as np
 
-from hcluster_cli.algorithms.diana.division import Division, Run
-from hcluster_cli.algorithms.diana.splits import FRESH_SUM, LEAF, FarthestPair, Splinter
-from hcluster_cli.dendrogram.build import Links, from_distinct_links
-from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.geometry import kdtree
-from hcluster_cli.geometry.farthest import WIDEST_BOXED, Pair
-from hcluster_cli.geometry.sorting import SortedRows, sort_by, sort_rows
-from hcluster_cli.geometry.space import Space
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.dendrogram.build import from_distinct_links
+from hcluster_cli.dendrogram.tree import Dendrogram, TreeTop
+from hcluster_cli.metrics.space import Space
+from hcluster_cli.neighbors.diameter import Pair
+from hcluster_cli.runtime.sorting import SortedRows, sort_rows
+from hcluster_cli.runtime.work import Work
 
-_MOST_PLAIN_ROWS = 3_000
-_MOST_PLAIN_TERMS = 1.5e8
-_FEWEST_ROWS_FOR_TREE = 20_000
-# With more clusters than this, the whole tree is quicker than one split at a time.
-_MOST_SINGLE_SPLITS = 2_000
-_TASKS_A_THREAD = 16
+from .. import planner
+from .division import Division, Run
+
+# A cluster is split to the end as one task once it is this small a share of a thread's rows. More
+# tasks share the work more evenly, but each has to be large enough to pay for its call.
+_TASKS_A_THREAD, _FEWEST_ROWS_A_TASK = 16, 256
 
 
-def diana(
-    space: Space, split: str, work: Work, clusters: int | None = None, compiled: bool | None = None
-) -> Dendrogram:
-    """Return DIANA's tree. With `clusters`, it is right only down to them and their diameters."""
+def diana(space: Space, split: str, work: Work) -> Dendrogram:
+    """Return DIANA's whole tree, under the rule "farthest-pair" or "splinter"."""
+    rows, division = _undivided(space, split, work)
+    _split_all(division, work)
+    return from_distinct_links(rows, division.links())
+
+
+def diana_top(space: Space, split: str, clusters: int, work: Work) -> TreeTop:
+    """Return the top of DIANA's tree, down to so many clusters and their diameters."""
+    if clusters > planner.DIANA_SINGLE_SPLITS:
+        return TreeTop(diana(space, split, work))
+    rows, division = _undivided(space, split, work)
+    _split_widest(division, clusters - 1, work)
+    return TreeTop(from_distinct_links(rows, division.links()))
+
+
+def _undivided(space: Space, split: str, work: Work) -> tuple[SortedRows, Division]:
     rows = sort_rows(space.points)
     if split == "splinter":  # Identical rows need not stay together, and each counts in the sums.
         rows = SortedRows(rows.order, np.ones(space.rows, bool))
     space = space.take(rows.distinct)
-    if compiled is None:
-        terms = space.rows**2 * space.width * space.formula.cost()
-        compiled = space.rows > _MOST_PLAIN_ROWS or terms > _MOST_PLAIN_TERMS
+    compiled = planner.diana_compiles(space)
     work.explain(f"{split} splits, {'compiled' if compiled else 'in NumPy'}, with no matrix")
-
-    division = _division(space, split, compiled, work)
-    if clusters and clusters <= _MOST_SINGLE_SPLITS:
-        _split_widest(division, Run(0, space.rows), clusters - 1, work)
-    else:
-        _split_all(division, Run(0, space.rows), work)
-
-    _, _, table, height, size = division.state
-    leaf = table[space.width + LEAF].astype(np.int64)
-    links = Links(leaf[:-1], leaf[1:], space.in_units(space.from_ordering(height[1:])))
-    return from_distinct_links(rows, links.take(sort_by([height[1:], size[1:]])[0]))
+    return rows, Division(space, split, compiled, work)
 
 
-def _division(space: Space, split: str, compiled: bool, work: Work) -> Division:
-    points, leaf = space.points, np.arange(space.rows)
-    if space.rows >= _FEWEST_ROWS_FOR_TREE and space.width <= WIDEST_BOXED:
-        leaf = kdtree.build(points, 64, work)[1]  # Runs of near points have small boxes.
-    is_splinter = split == "splinter"
-    table = np.empty((space.width + 1 + (FRESH_SUM if is_splinter else LEAF), space.rows))
-    table[: space.width], table[space.width + LEAF] = points.T, leaf
-    width = space.width
-    rule = Splinter(space.formula, width) if is_splinter else FarthestPair(space.ordering, width)
-    return Division(rule, space.ordering, table, compiled, work)
-
-
-def _split_widest(division: Division, whole: Run, splits: int, work: Work) -> None:
-    """In the order of the whole tree: by diameter, then size, then position."""
+def _split_widest(division: Division, splits: int, work: Work) -> None:
+    """Make the first splits in the order of the whole tree: by diameter, size and then position."""
     heap: list[tuple[float, int, int, Run, Pair]] = []
-    new: tuple[Run, ...] = (whole,)
+    new: tuple[Run, ...] = (division.whole,)
     for done in range(splits + 1):
         for run in new:
-            if (pair := division.diameter(run))[0]:
-                heapq.heappush(heap, (-pair[0], run.start - run.stop, -run.start, run, pair))
+            pair = division.diameter(run)
+            if pair[0] > 0:
+                heapq.heappush(heap, (-pair[0], -run.size, -run.start, run, pair))
         if not heap or done == splits:
             break
         *_, run, pair = heapq.heappop(heap)
-        new = work.call(division.split, run, pair)
+        new = division.split(run, pair)
         work.progress("Clustering", done + 1, splits)
     for *_, run, pair in heap:
         division.leave_whole(run, pair[0])
 
 
-def _split_all(division: Division, whole: Run, work: Work) -> None:
-    """Large clusters split level by level, and then each small one is a task."""
-    small_size = max(whole.stop // _TASKS_A_THREAD // work.threads, 256)
-    runs, small = [whole], []
+def _split_all(division: Division, work: Work) -> None:
+    """Split the large clusters level by level, and then each small one as a task of its own."""
+    rows = division.whole.size
+    most_small = max(rows // _TASKS_A_THREAD // work.threads, _FEWEST_ROWS_A_TASK)
+    runs, small = [division.whole], []
     while runs:
         work.progress("Clustering", 0, None)
-        small += [run for run in runs if 1 < run.stop - run.start <= small_size]
-        large = [(run, division.diameter(run)) for run in runs if run.stop - run.start > small_size]
-        halves = work.map(lambda job: division.split(*job), [job for job in large if job[1][0]])
-        runs = [run for pair in halves for run in pair]
+        small += [run for run in runs if 1 < run.size <= most_small]
+        large = [(run, division.diameter(run)) for run in runs if run.size > most_small]
+        divisible = [(run, pair) for run, pair in large if pair[0] > 0]
+        halves = work.map(lambda task: division.split(*task), divisible)
+        runs = [run for both in halves for run in both]
     done = 0
-    for count in work.map(division.split_fully, small):
-        done += count
-        work.progress("Clustering", done, whole.stop)
+    for run, _ in zip(small, work.map(division.split_fully, small), strict=True):
+        done += run.size
+        work.progress("Clustering", done, rows)

@@ -1,55 +1,48 @@
-"""What the drivers ask of a set of clusters, however it finds neighbours."""
+"""What the drivers ask of a back end, which knows the linkage distances between clusters."""
 
-from __future__ import annotations
-
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from typing import Protocol
 
 import numpy as np
 
-from hcluster_cli.algorithms.merging.slots import Slots
-from hcluster_cli.geometry.compiled import inlined
+from .slots import Slots
 
 
 class Steps(Protocol):
-    """Searching and merging one cluster at a time. A named tuple of these runs compiled."""
+    """Searching and merging one cluster at a time. If it is a named tuple, it runs compiled."""
 
-    def find_nearest(self, slots: Slots, slot: int) -> None: ...
+    def find_nearest(self, slots: Slots, slot: int) -> None:
+        """Give the slot its nearest neighbour."""
 
-    def join_pair(self, slots: Slots, kept: int, gone: int) -> None:
-        """Called before `slots` hears of the merge."""
-
-    def survivor(self, slots: Slots, one: Any, other: Any) -> Any:
-        """Which of two slots is to hold their union."""
+    def merge_pair(self, slots: Slots, one: int, other: int) -> int:
+        """Merge two clusters, and return which slot holds the union. `slots` is updated later."""
 
 
-class Clusters:
-    """By default, batches are made of single steps."""
+class Clusters(ABC):
+    """A back end. It may reorder or replace `slots` when it is made, and in `compact`."""
 
     slots: Slots
-    steps: Steps
-    emptiest = 0.5
-    """The share of slots in use at which compacting them pays."""
-    overhead = 0
+    compaction_share = 0.5
+    """The share of active slots at which to drop the rest. Higher trades copies for scans."""
+    round_overhead = 0
     """How many searches take as long as a round that has nothing to do."""
-    patience = 0
-    """How many searches rounds may waste before single steps are worth their start-up."""
+    heap_overhead = 0
+    """How many searches take as long as loading the kernel for single steps."""
+
+    @abstractmethod
+    def steps(self) -> Steps:
+        """Return the single steps, which are valid until another method is called."""
+
+    @abstractmethod
+    def compact(self, active: np.ndarray) -> None:
+        """Drop all slots but these."""
 
     def search(self, stale: np.ndarray) -> None:
-        """Find the neighbours of these slots, given in ascending order."""
+        """Find the neighbours of these slots, which are in ascending order."""
+        steps = self.steps()
         for slot in stale.tolist():
-            self.steps.find_nearest(self.slots, slot)
+            steps.find_nearest(self.slots, slot)
 
-    def merge(self, kept: np.ndarray, gone: np.ndarray) -> None:
-        """Join disjoint pairs, before `slots` hears of it. Only rounds call this."""
+    def merge_pairs(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Do `Steps.merge_pair` for disjoint pairs. Only back ends that run in rounds need it."""
         raise NotImplementedError
-
-    def compact(self, live: np.ndarray) -> None:
-        """Drop the other slots."""
-        raise NotImplementedError
-
-
-@inlined
-def larger(slots: Slots, one: Any, other: Any) -> Any:
-    """The slot of the larger cluster, or of the one with the first leaf."""
-    excess = slots.size[other] - slots.size[one] + (slots.leaf[other] < slots.leaf[one]) / 2
-    return one + (other - one) * (excess > 0)

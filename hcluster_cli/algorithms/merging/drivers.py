@@ -1,129 +1,135 @@
-"""The two orders of merging: in rounds of mutual neighbours, and the closest pair each time."""
+"""The two orders of merging, each of which works on any back end.
 
-from __future__ import annotations
+Reciprocal nearest neighbours (Murtagh 1983) need a reducible linkage: one under which a union is
+never closer to a third cluster than both of its parts were. Two clusters that are each other's
+nearest then stay so until they merge, so a round can merge all such pairs at once, and search on
+all threads (ParChain: Yu et al. 2021).
+
+Müllner's (2011) generic algorithm serves any linkage. It merges the closest pair each time, from a
+heap of nearest neighbours that are searched again only when a stale one comes to the top.
+"""
 
 import heapq
 
 import numpy as np
 
-from hcluster_cli.algorithms.merging.clusters import Clusters, Steps
-from hcluster_cli.algorithms.merging.slots import Log, Slots, rank, record
-from hcluster_cli.geometry.compiled import ListKernel, inlined
-from hcluster_cli.geometry.work import Work
+from hcluster_cli.runtime.jit import ListKernel, inlined
+from hcluster_cli.runtime.work import Work
+
+from .clusters import Clusters, Steps
+from .slots import MergeLog, Slots, is_stale, rank, record
 
 # A round that needs more searches than this for each merge is slower than the heap.
 _SEARCHES_A_MERGE = 12
 # A round's own passes over this many slots take as long as one search.
 _SLOTS_A_SEARCH = 32
-# When rounds fail, the heap makes this share of the merges left, and more each further time.
+# When rounds fail, the heap makes this share of the merges left, and more each further time. A
+# higher share wastes fewer rounds, and returns later to data that would suit them again.
 _FIRST_HEAP_SHARE = 0.25
 
 
 class Merger:
-    """Merges clusters until so many are left, and logs it."""
+    """Merges clusters until so many are left, and logs the merges."""
 
     def __init__(self, clusters: Clusters, work: Work) -> None:
-        self.clusters, self.work = clusters, work
-        self.live = len(clusters.slots.size)
-        first, second, tie = np.empty((3, self.live - 1), np.int64)
-        self._log = Log(first, second, np.empty(self.live - 1), tie)
+        self.clusters, self._work = clusters, work
+        self.remaining = len(clusters.slots.leaf)
+        first, second, tie = np.empty((3, self.remaining - 1), np.int64)
+        self._log = MergeLog(first, second, np.empty(self.remaining - 1), tie)
         self._done = 0
 
     @property
-    def log(self) -> Log:
-        return Log(*(column[: self._done] for column in self._log))
+    def log(self) -> MergeLog:
+        """Return the merges so far. Those of rounds are not in order of distance."""
+        return MergeLog(*(column[: self._done] for column in self._log))
 
-    def in_rounds(self, left: int = 1) -> None:
-        """For a reducible linkage, where no merge brings a cluster closer to a third.
+    def reciprocal_neighbours(self, left: int = 1) -> None:
+        """Merge in rounds until at most `left` clusters remain.
 
-        Mutual neighbours then merge sooner or later, so all of them can at once. Fewer than
-        `left` may remain.
+        Rounds can stall: steadily growing distances give one pair a round, and a hub's merge
+        makes all those stale that it was nearest to. Then the heap takes over for a while.
         """
-        wasted, patience, heap_share = 0.0, self.clusters.patience, _FIRST_HEAP_SHARE
-        while self.live > left:
+        wasted_searches, heap_share = 0.0, _FIRST_HEAP_SHARE
+        heap_overhead = self.clusters.heap_overhead
+        while self.remaining > left:
             searched = self._search_stale()
-            merged = self._merge_mutual()
-            cost = searched + len(self.clusters.slots.size) / _SLOTS_A_SEARCH
-            wasted = max(wasted + cost + self.clusters.overhead - _SEARCHES_A_MERGE * merged, 0)
-            if not merged or wasted > self.live / 2 + patience:
-                # Growing gaps give one pair a round, and a hub leaves all its admirers stale.
-                self._down_by_heap(max(int(self.live * (1 - heap_share)), left))
-                wasted, patience, heap_share = 0, 0, (1 + heap_share) / 2
-            self._tidy()
+            merged = self._merge_reciprocal()
+            passes = len(self.clusters.slots.leaf) / _SLOTS_A_SEARCH
+            cost = searched + passes + self.clusters.round_overhead
+            wasted_searches = max(wasted_searches + cost - _SEARCHES_A_MERGE * merged, 0)
+            if not merged or wasted_searches > self.remaining / 2 + heap_overhead:
+                self._merge_by_heap(max(int(self.remaining * (1 - heap_share)), left))
+                wasted_searches, heap_overhead, heap_share = 0, 0, (1 + heap_share) / 2
+            self._compact_if_sparse()
 
     def closest_first(self, left: int = 1) -> None:
-        """For any linkage."""
-        if self.live > left:
-            self._search_stale()
-        self._down_by_heap(left)
-
-    def _down_by_heap(self, left: int) -> None:
-        while self.live > left:
-            spare = self.live - int(len(self.clusters.slots.size) * self.clusters.emptiest)
-            self._merge_by_heap(min(max(spare, 1), self.live - left))
-            self._tidy()
+        """Merge by the generic algorithm until `left` clusters remain."""
+        self._search_stale()
+        self._merge_by_heap(left)
 
     def _search_stale(self) -> int:
         slots = self.clusters.slots
-        stale = np.flatnonzero((slots.size[slots.neighbour] != slots.seen) & (slots.size > 0))
+        stale = np.flatnonzero(is_stale(slots, slice(None)) & slots.is_active)
         self.clusters.search(stale)
         return len(stale)
 
-    def _merge_mutual(self) -> int:
+    def _merge_reciprocal(self) -> int:
         slots = self.clusters.slots
-        own = np.arange(len(slots.size))
+        own = np.arange(len(slots.leaf))
         one = np.flatnonzero((slots.neighbour[slots.neighbour] == own) & (own < slots.neighbour))
         other = slots.neighbour[one]
-        kept = self.clusters.steps.survivor(slots, one, other)
-        gone = one + other - kept
-        self.clusters.merge(kept, gone)
-        record(slots, self._log, slice(self._done, self._done + len(one)), one, kept, gone)
+        kept = self.clusters.merge_pairs(one, other)
+        record(slots, self._log, self._done + np.arange(len(one)), one, kept, one + other - kept)
         self._advance(len(one))
         return len(one)
 
-    def _merge_by_heap(self, count: int) -> None:
-        if count > 0:
-            steps = self.clusters.steps
+    def _merge_by_heap(self, left: int) -> None:
+        """Merge down to `left` clusters, with a pause whenever the slots are due for compacting."""
+        while self.remaining > left:
+            slots, steps = self.clusters.slots, self.clusters.steps()
+            until_due = self.remaining - int(len(slots.leaf) * self.clusters.compaction_share)
+            count = min(max(until_due, 1), self.remaining - left)
             merge = _merge_closest.when(isinstance(steps, tuple))
-            self.work.call(merge, steps, self.clusters.slots, self._log, self._done, count)
+            merge(steps, slots, self._log, self._done, count)
             self._advance(count)
+            self._compact_if_sparse()
 
     def _advance(self, merges: int) -> None:
         self._done += merges
-        self.live -= merges
-        self.work.progress("Clustering", self._done, len(self._log.gap))
+        self.remaining -= merges
+        self._work.progress("Clustering", self._done, len(self._log.distance))
 
-    def _tidy(self) -> None:
-        size = self.clusters.slots.size
-        if 1 < self.live <= len(size) * self.clusters.emptiest:
-            self.clusters.compact(np.flatnonzero(size))
+    def _compact_if_sparse(self) -> None:
+        is_active = self.clusters.slots.is_active
+        if 1 < self.remaining <= len(is_active) * self.clusters.compaction_share:
+            self.clusters.compact(np.flatnonzero(is_active))
 
 
 @inlined
-def _entry(slots: Slots, slot: int) -> tuple[int, int, int]:
-    return int(rank(slots.gap[slot])), int(slots.tie[slot]), int(slot)
+def _heap_entry(slots: Slots, slot: int) -> tuple[int, int, int]:
+    return int(rank(slots.distance[slot])), int(slots.tie[slot]), int(slot)
 
 
 @ListKernel
-def _merge_closest(steps: Steps, slots: Slots, log: Log, done: int, count: int) -> None:
-    """A heap with lazy repair.
+def _merge_closest(steps: Steps, slots: Slots, log: MergeLog, done: int, count: int) -> None:
+    """Make `count` more merges, each of the closest pair.
 
     No pair is closer than the entry of whichever of the two searched last. So the top entry is
     the closest pair, unless it is stale, and only then does it need a new search.
     """
-    heap = [_entry(slots, slot) for slot in range(len(slots.size)) if slots.size[slot]]
+    heap = [_heap_entry(slots, slot) for slot in range(len(slots.leaf)) if slots.is_active[slot]]
     heapq.heapify(heap)
     stop = done + count
     while done < stop:
         top = heapq.heappop(heap)
-        slot, other = top[2], slots.neighbour[top[2]]
-        if not slots.size[slot] or top != _entry(slots, slot):
-            continue
-        if slots.size[other] == slots.seen[slot]:
-            kept = steps.survivor(slots, slot, other)
-            steps.join_pair(slots, kept, slot + other - kept)
+        slot = top[2]
+        if not slots.is_active[slot] or top != _heap_entry(slots, slot):
+            continue  # The slot has merged, or has a later entry.
+        if not is_stale(slots, slot):
+            other = slots.neighbour[slot]
+            kept = steps.merge_pair(slots, slot, other)
             record(slots, log, done, slot, kept, slot + other - kept)
             done, slot = done + 1, kept
-        if done < len(log.gap):
+        if done < len(log.distance):  # The last cluster has no neighbour.
             steps.find_nearest(slots, slot)
-            heapq.heappush(heap, _entry(slots, slot))
+            heapq.heappush(heap, _heap_entry(slots, slot))

@@ -1,37 +1,37 @@
-"""An outline as lines, with a wedge for each folded branch."""
-
-from __future__ import annotations
+"""A truncated tree as lines, with a wedge for each folded branch."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
-from hcluster_cli.display.drawing.sheet import INK
-from hcluster_cli.display.outline import Branch, Outline
-from hcluster_cli.display.palette import colour_of
+from ..palette import colour_of
+from ..truncation import Branch, TruncatedTree
+from .figure_layout import INK
 
 
-def draw_branches(axes: Axes, outline: Outline, to_scale: bool, upright: bool = False) -> None:
-    """The root is on the left, or on top if `upright`.
+def draw_branches(
+    axes: Axes, truncated: TruncatedTree, to_scale: bool, upright: bool = False
+) -> None:
+    """Draw the tree with its root on the left, or on top if `upright`.
 
     Tips lie beside their own leaves if `to_scale`, and are evenly spaced otherwise.
     """
     tips = {
         tip: tip.spans[0] if to_scale else range(row, row + 1)
-        for row, tip in enumerate(outline.tips)
+        for row, tip in enumerate(truncated.tips)
     }
     places = {tip: (slot.start + slot.stop) / 2 for tip, slot in tips.items()}
-    for join in outline.joins:
+    for join in truncated.joins:
         places[join] = sum(places[part] for part in join.parts) / 2
     turn = slice(None, None, -1 if upright else 1)
     width = float(np.interp(len(tips), [20, 100], [1.2, 0.7]))
 
-    edges = [(join, part) for join in outline.joins for part in join.parts]
+    edges = [(join, part) for join in truncated.joins for part in join.parts]
     stems = [[(join.height, places[part]), (part.height, places[part])] for join, part in edges]
-    bars = [[(join.height, places[part]) for part in join.parts] for join in outline.joins]
+    bars = [[(join.height, places[part]) for part in join.parts] for join in truncated.joins]
     lines = LineCollection(
         list(np.reshape(stems + bars, (-1, 2, 2))[..., turn]),
-        colors=[_colour(part) for _, part in edges] + list(map(_colour, outline.joins)),
+        colors=[_colour(part) for _, part in edges] + list(map(_colour, truncated.joins)),
         linestyles=[":" if part.is_bundle else "-" for _, part in edges] + ["-"] * len(bars),
         linewidths=width,
         clip_on=False,
@@ -44,23 +44,23 @@ def draw_branches(axes: Axes, outline: Outline, to_scale: bool, upright: bool = 
     wedges = PolyCollection(corners, facecolors=colours, edgecolors=colours, alpha=0.55, lw=0.4)
     axes.add_collection(wedges, autolim=False)
 
-    length = len(outline.order) if to_scale else len(tips)
+    length = len(truncated.order) if to_scale else len(tips)
     if upright:
-        axes.set(xlim=(0, length), ylim=(0, 1.02 * outline.top))
+        axes.set(xlim=(0, length), ylim=(0, 1.02 * truncated.top))
     else:
-        axes.set(xlim=(1.02 * outline.top, 0), ylim=(length, 0))
+        axes.set(xlim=(1.02 * truncated.top, 0), ylim=(length, 0))
 
 
-def draw_row_tree(axes: Axes, outline: Outline, to_scale: bool) -> None:
-    """The branches over a height axis, crossed by the cut."""
-    draw_branches(axes, outline, to_scale)
+def draw_row_tree(axes: Axes, truncated: TruncatedTree, to_scale: bool) -> None:
+    """Draw the branches over a height axis, crossed by the cut."""
+    draw_branches(axes, truncated, to_scale)
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
     axes.patch.set_visible(False)
     axes.locator_params(axis="x", nbins=4)
     axes.set_xlabel("height")
-    height = outline.cut_height
-    if height is not None and height <= outline.top:
+    height = truncated.cut_height
+    if height is not None and height <= truncated.top:
         axes.axvline(height, color=INK, linestyle=(0, (4, 3)), linewidth=0.8, clip_on=False)
         axes.annotate(
             f"cut at {height:.4g}",
@@ -68,7 +68,7 @@ def draw_row_tree(axes: Axes, outline: Outline, to_scale: bool) -> None:
             xycoords=("data", "axes fraction"),
             xytext=(0, 3),
             textcoords="offset points",
-            ha="right" if height < outline.top / 2 else "left",
+            ha="right" if height < truncated.top / 2 else "left",
             size=8,
         )
 

@@ -1,16 +1,17 @@
 """Clusters as colours: the bar beside a dendrogram, and the legend."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
-from hcluster_cli.display.drawing.sheet import INK, Box, Sheet, size_to_fit
-from hcluster_cli.display.palette import COLOURS, OUTLIER_COLOUR, colour_of, shade_of
-from hcluster_cli.display.summary import largest_clusters
-from hcluster_cli.geometry.blas import matmul
+from hcluster_cli.runtime.blas import matmul
 
+from ..palette import COLOURS, OUTLIER_COLOUR, colour_of, shade_of
+from ..summary import largest_clusters
+from .figure_layout import INK, Box, FigureLayout
+from .fonts import size_to_fit
+
+# A longer legend would not fit beside the plot. Widths and heights are in inches.
 MOST_NAMED = 25
 BAR_WIDTH = 0.24
 # In a cluster bar, the label of a branch that holds several clusters.
@@ -20,14 +21,15 @@ LEGEND_LINE = 0.165
 
 
 def rgba_of(labels: np.ndarray) -> np.ndarray:
+    """Return the colour of each cluster number, as red, green, blue and alpha."""
     return to_rgba_array([OUTLIER_COLOUR, *COLOURS])[shade_of(labels)]
 
 
-def draw_cluster_bar(sheet: Sheet, bar: Box, labels: np.ndarray) -> None:
-    """Each run of one cluster carries its number if it is tall enough."""
+def draw_cluster_bar(layout: FigureLayout, bar: Box, labels: np.ndarray) -> None:
+    """Draw a bar of the clusters' colours, with a number on each run that is tall enough."""
     colours = rgba_of(labels)
     colours[labels == MIXED] = 1
-    axes = sheet.image(bar, colours[:, None]).axes
+    axes = layout.image(bar, colours[:, None]).axes
     pitch = bar.height / len(labels)
     starts = np.flatnonzero(np.diff(labels, prepend=labels[0] + 1))
     for start, length in zip(starts, np.diff(starts, append=len(labels)), strict=True):
@@ -37,7 +39,7 @@ def draw_cluster_bar(sheet: Sheet, bar: Box, labels: np.ndarray) -> None:
             # Neighbours may share a colour, so a gap parts them.
             axes.axhline(start - 0.5, color="white", linewidth=0.8)
             dark = matmul(colours[start, :3], (0.3, 0.59, 0.11)) < 0.55
-            sheet.write(
+            layout.write(
                 bar.left + bar.width / 2,
                 bar.top + (start + length / 2) * pitch,
                 number,
@@ -49,7 +51,7 @@ def draw_cluster_bar(sheet: Sheet, bar: Box, labels: np.ndarray) -> None:
 
 
 def named_clusters(labels: np.ndarray) -> list[int]:
-    """Every cluster if they are few; else the largest, without the specks beside them."""
+    """Return the clusters to name: all if they are few, else the largest, without specks."""
     sizes = np.bincount(labels)
     if len(sizes) - 1 > MOST_NAMED:
         sizes[sizes < sizes[1:].max() / 100] = 0
@@ -57,12 +59,17 @@ def named_clusters(labels: np.ndarray) -> list[int]:
 
 
 def legend_height(labels: np.ndarray) -> float:
+    """Return the inches that the legend of these labels takes."""
     return LEGEND_LINE * (min(int(labels.max()), MOST_NAMED) + 4)
 
 
 def draw_legend(
-    sheet: Sheet, corner: tuple[float, float], labels: np.ndarray, representatives: bool = False
+    layout: FigureLayout,
+    corner: tuple[float, float],
+    labels: np.ndarray,
+    representatives: bool = False,
 ) -> None:
+    """Draw the clusters' numbers and sizes below `corner`, and the representatives' marker."""
     sizes = np.bincount(labels)
     named = named_clusters(labels)
     entries = [_entry(f"#{cluster}  ({sizes[cluster]:,})", colour_of(cluster)) for cluster in named]
@@ -73,11 +80,11 @@ def draw_legend(
     if representatives:
         entries.append(_entry("representative", "white"))
         entries[-1].set(marker="D", markersize=5, markeredgecolor="black", markeredgewidth=0.8)
-    sheet.figure.legend(
+    layout.figure.legend(
         handles=entries,
         title="cluster (size)",
         loc="upper left",
-        bbox_to_anchor=sheet.point(*corner),
+        bbox_to_anchor=layout.point(*corner),
         alignment="left",
         frameon=False,
         fontsize=8,

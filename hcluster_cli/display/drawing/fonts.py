@@ -1,14 +1,28 @@
-"""Installed fonts for the scripts that matplotlib's own font lacks."""
+"""The size of text, and installed fonts for the scripts that matplotlib's own font lacks."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
 from matplotlib.font_manager import FontEntry, findfont, fontManager, get_font
+from rich.cells import cell_len
 
 MAIN_FAMILY = "DejaVu Sans"
+# In characters. Longer names would take their room from the figure.
+LONGEST_NAME = 32
+
+
+def text_width(texts: Sequence[str], size: float) -> float:
+    """Estimate the inches that the longest of `texts` takes. Measuring would need a renderer."""
+    ems = (0.6 * cell_len(text) + 0.15 * sum(map(str.isupper, text)) for text in texts)
+    return max(ems, default=0) * size / 72
+
+
+def size_to_fit(pitch: float) -> float:
+    """Return the size in points for lines of text that are `pitch` inches apart."""
+    return min(8.5, 0.88 * 72 * pitch)
 
 
 def families_for(text: str) -> list[str]:
-    """Font families that between them cover as much of `text` as this machine can."""
+    """Return font families that between them cover as much of `text` as this machine can."""
     families = [MAIN_FAMILY]
     missing = _absent(set(text), findfont(MAIN_FAMILY))
     for font in sorted(fontManager.ttflist, key=_preference):

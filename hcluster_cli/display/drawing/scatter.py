@@ -1,16 +1,17 @@
 """Rows as markers or, when there are many, as one image."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
-from hcluster_cli.display.drawing.clusters import named_clusters, rgba_of
-from hcluster_cli.display.palette import colour_of, shade_of
-from hcluster_cli.display.projection import Plane
-from hcluster_cli.display.words import counted, shortened
+from hcluster_cli.errors import counted
 
+from ..palette import colour_of, shade_of
+from ..projection import Plane
+from ..words import shortened
+from .clusters import named_clusters, rgba_of
+
+# More markers draw slowly and hide each other, and more as vectors make a heavy SVG or PDF.
 MOST_MARKERS = 20_000
 MOST_VECTOR_MARKERS = 2_000
 PIXELS = 360
@@ -19,7 +20,7 @@ PIXELS = 360
 def draw_scatter(
     axes: Axes, plane: Plane, labels: np.ndarray | None, representative_labels: np.ndarray | None
 ) -> list[str]:
-    """Returns notes on how the rows were drawn."""
+    """Draw the rows and any representatives, and return notes on how they were drawn."""
     points, notes = plane.points, [plane.note]
     clusters = np.ones(len(points), np.int64) if labels is None else labels
     whole = ~(np.isnan(points[:, 0]) | np.isnan(points[:, 1]))
@@ -45,7 +46,7 @@ def draw_scatter(
 
 
 def _draw_markers(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
-    """One artist a colour, outliers underneath."""
+    """Draw one artist for each colour, with the outliers underneath."""
     size = np.interp(np.log10(len(points) + 1), [1.3, 2.3, 3.7, 4.3], [7.5, 5, 2.4, 1.6])
     shades = shade_of(clusters)
     for shade in np.unique(shades):
@@ -61,7 +62,7 @@ def _draw_markers(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
 
 
 def _draw_image(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
-    """A pixel has the commonest colour among its rows, and an opacity that grows with them."""
+    """Give each pixel the commonest colour among its rows, and an opacity that grows with them."""
     (columns, across), (rows, up) = _binned(points[:, 0]), _binned(points[:, 1])
     shades = shade_of(clusters)
     depth = int(shades.max()) + 1
@@ -77,7 +78,7 @@ def _draw_image(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
 
 
 def _binned(values: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
-    """Each value's pixel, and the range that the pixels cover."""
+    """Return each value's pixel, and the range that the pixels cover."""
     low, high = float(values.min()), float(values.max())
     if low == high:
         pad = abs(low) / 20 or 1
@@ -87,7 +88,7 @@ def _binned(values: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
 
 
 def _number_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
-    """Numbers go by a central member, since the centre of a ring may lie in another cluster."""
+    """Put each number by a central member, since a ring's centre may lie in another cluster."""
     for cluster in named_clusters(clusters):
         rows = np.flatnonzero(clusters == cluster)
         members = points[rows[:: len(rows) // 500 + 1]]

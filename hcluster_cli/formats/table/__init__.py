@@ -1,5 +1,0 @@
-"""Delimited text as people save it: the head gives the layout, and the rest comes in blocks."""
-
-from hcluster_cli.formats.table.options import TableOptions
-
-__all__ = ["TableOptions"]

@@ -1,0 +1,108 @@
+"""Writing Newick. Each node, children first, is one row of cells: marks, label and length."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hcluster_cli.dendrogram.cutting import Cut, cluster_nodes
+from hcluster_cli.dendrogram.order import LeafOrder, leaf_order, node_heights, node_sizes
+from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.runtime.work import Work
+
+from .text import Cells, block_slices, join_cells, number_cells, quoted, text_cells
+
+# The grammar's punctuation and every kind of blank, with the signs that NEXUS readers split at.
+# An underscore is left bare, as ape, FastTree and ETE need it.
+_NEEDS_QUOTES = '()[]:;,"{}=\\' + "".join(filter(str.isspace, map(chr, range(0x3001))))
+
+
+def newick_bytes(tree: Dendrogram, ids: np.ndarray, cut: Cut | None, work: Work) -> Iterator[bytes]:
+    """Yield the tree. With a cut, each inner node that is exactly a cluster is `cluster_N`."""
+    placed = leaf_order(tree)
+    cluster = np.zeros(len(placed.start), np.int32)
+    if cut is not None:
+        nodes, numbers = cluster_nodes(tree, placed, cut.labels)
+        cluster[nodes] = numbers * (nodes >= tree.leaves)
+    yield from _branches(tree, placed, _root_children(tree), ids, cluster, work)
+    yield b")%b;\n" % (_cluster_label(cluster[-1]).encode() if cluster[-1] else b"")
+
+
+def forest_bytes(
+    tree: Dendrogram, ids: np.ndarray, roots: np.ndarray, work: Work
+) -> Iterator[bytes]:
+    """Yield these subtrees as the children of one root, which stands at the whole tree's height."""
+    placed = leaf_order(tree)
+    yield from _branches(tree, placed, roots, ids, np.zeros(len(placed.start), np.int32), work)
+    yield b");\n"
+
+
+def _cluster_label(number: int) -> str:
+    return f"cluster_{number}"
+
+
+def _branches(
+    tree: Dendrogram,
+    placed: LeafOrder,
+    branches: np.ndarray,
+    ids: np.ndarray,
+    cluster: np.ndarray,
+    work: Work,
+) -> Iterator[bytes]:
+    """Yield all that comes before the root's `)`. `cluster` labels each node where it is not 0."""
+    leaves = tree.leaves
+    _, start, parent = placed
+    stop = start + node_sizes(tree)
+    nodes = _children_first(start, stop, branches)
+
+    height = node_heights(tree)
+    length = (height[parent] - height) / 2
+    length[branches] = (height[-1] - height[branches]) / 2
+    opening = np.bincount(start[nodes[nodes >= leaves]], minlength=leaves)
+    opening[0] += 1  # The root.
+
+    def block(rows: slice) -> bytes:
+        block_nodes = nodes[rows]
+        is_leaf = block_nodes < leaves
+        marks = _marks(is_leaf, start[block_nodes[is_leaf]], opening)
+        labels = _labels(ids[block_nodes[is_leaf]]).spread(is_leaf)
+        numbers = cluster[block_nodes]
+        names = text_cells(list(map(_cluster_label, numbers[numbers > 0].tolist())))
+        cells = [marks, labels, names.spread(numbers > 0), number_cells(length[block_nodes])]
+        return join_cells(cells, [b"", b"", b":", b""])
+
+    yield from work.map(block, block_slices(len(nodes), 3, work))
+
+
+def _root_children(tree: Dendrogram) -> np.ndarray:
+    """Return the root's children. A lone leaf gets a root too: few readers take a bare label."""
+    return np.array([tree.left[-1], tree.right[-1]] if tree.leaves > 1 else [0])
+
+
+def _children_first(start: np.ndarray, stop: np.ndarray, branches: np.ndarray) -> np.ndarray:
+    """Return the nodes in the subtrees of `branches`, in the order in which their text ends."""
+    begins_branch = np.zeros(stop[-1], bool)
+    begins_branch[start[branches]] = True
+    branch = np.cumsum(begins_branch)
+    nodes = np.flatnonzero(branch[start] == branch[stop - 1])
+    # Among nodes that end at one leaf, a child has a lower number than its parent.
+    return np.sort(stop[nodes] * len(start) + nodes) % len(start)
+
+
+def _marks(is_leaf: np.ndarray, positions: np.ndarray, opening: np.ndarray) -> Cells:
+    """Return each node's opening text: `)` for a merge; for a leaf, a comma and any `(`."""
+    follows_leaf = positions > 0
+    lengths = np.ones(len(is_leaf), np.int64)
+    lengths[is_leaf] = follows_leaf + opening[positions]
+    ends = np.cumsum(lengths)
+    firsts = ends - lengths
+    data = np.full(ends[-1], ord("("), np.uint8)
+    data[firsts[~is_leaf]] = ord(")")
+    data[firsts[is_leaf][follows_leaf]] = ord(",")
+    return Cells(data, firsts, lengths)
+
+
+def _labels(ids: np.ndarray) -> Cells:
+    if ids.dtype.kind == "i":
+        return number_cells(ids)
+    labels = quoted(ids.tolist(), "'", _NEEDS_QUOTES)
+    return text_cells(labels if all(labels) else [label or "''" for label in labels])

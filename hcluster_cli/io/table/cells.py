@@ -1,0 +1,125 @@
+"""What one cell's text means: a number, a missing value or a word."""
+
+import math
+import re
+from collections.abc import Sequence
+
+MISSING_CATEGORY = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
+)
+MISSING = MISSING_CATEGORY | {"-", "--", "–", "—", ".", "..", "None", "\\N", "-nan", "#NA", "n.a."}
+"""Among numbers more spellings mean nothing: `None` and `-` can be real categories."""
+_MISSING_ANY_CASE = frozenset(spelling.lower() for spelling in MISSING) | {"missing"}
+
+_CURRENCY = r"(?:(?:US|[ACR])?\$|[¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
+_UNIT = r"(?:%|‰|°[CF]?|\*+|\s(?:[mck]?[gml]|lbs?|m?s|min|h))"
+_EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
+_GROUP_MARKS = " '’\u00a0\u202f\u2009"
+
+
+def _digits(decimal: str) -> str:
+    group = f"[{_GROUP_MARKS}{'.' if decimal == ',' else ','}]"
+    lakhs = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|{lakhs})"
+    return rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){_EXPONENT}"
+
+
+_DIGITS = {decimal: re.compile(_digits(decimal)) for decimal in ".,"}
+_AMOUNT = re.compile(
+    rf"(?P<bound>[<>≤≥~]=?\s?)?(?P<bracket>\()?(?P<sign>[-+−–])?(?:{_CURRENCY}\s?)?"
+    r"(?(sign)|(?P<late_sign>[-−])?)"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUP_MARKS}]*[0-9])?\.?{_EXPONENT}|(?i:inf(?:inity)?))"
+    rf"(?P<trailing_sign>-)?(?:\s?{_CURRENCY}|\s?(?P<unit>{_UNIT}))?(?(bracket)\))"
+)
+_CURRENCY_SIGN = re.compile(_CURRENCY)
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_SPREADSHEET_ERRORS = frozenset(["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"])
+_PLAIN = re.compile(rf"-?[0-9]+(?:\.[0-9]+)?{_EXPONENT}")
+
+
+def _match_amount(cell: str) -> re.Match[str] | None:
+    return _AMOUNT.fullmatch(
+        cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
+    )
+
+
+def is_missing(cell: str) -> bool:
+    """Say if a cell is one of the spellings of a missing number."""
+    return cell.strip().lower() in _MISSING_ANY_CASE
+
+
+def is_number(cell: str) -> bool:
+    """Say if a cell was meant as a number, even one that is refused, such as `<5` or `12%`."""
+    return bool(_PLAIN.fullmatch(cell) or decimal_marks(cell) or cell in _SPREADSHEET_ERRORS)
+
+
+def is_word(cell: str) -> bool:
+    """Say if a cell is neither a number nor missing."""
+    return not is_number(cell) and not is_missing(cell)
+
+
+def mostly_numbers(column: Sequence[str]) -> bool:
+    """Say if a column has numbers, and at least as many of them as of words."""
+    numbers = sum(map(is_number, column))
+    return numbers == len(column) or numbers >= max(1, sum(map(is_word, column)))
+
+
+def has_fraction(cell: str) -> bool:
+    """Say if a cell is a number with a point or a comma in it."""
+    return ("." in cell or "," in cell) and is_number(cell)
+
+
+def decimal_marks(cell: str) -> str:
+    """Return the decimal marks under which the cell is a number."""
+    amount = _match_amount(cell)
+    if not amount:
+        return ""
+    digits = amount["digits"]
+    return "".join(mark for mark in ".," if digits.isalpha() or _DIGITS[mark].fullmatch(digits))
+
+
+def is_ambiguous(cell: str, mark: str) -> bool:
+    """Say if `mark` could be either the decimal mark or a thousands mark in this cell."""
+    return mark in cell and decimal_marks(cell) == ".,"
+
+
+def read_number(cell: str, decimal: str | None) -> float:
+    """Read a cell, as NaN if it is missing. A ValueError's text goes on from the cell's own."""
+    if decimal != "," and _PLAIN.fullmatch(cell) and math.isfinite(value := float(cell)):
+        return value
+    if is_missing(cell):
+        return math.nan
+    amount = _match_amount(cell)
+    marks = decimal_marks(cell)
+    if not amount or not marks or amount["bound"]:
+        raise ValueError("is not a number. Mend the cell")
+    if amount["unit"]:
+        raise ValueError(f"is not a bare number. Remove each {amount['unit'].strip()!r}")
+    if decimal is None and is_ambiguous(cell, ","):
+        raise ValueError(ambiguity(cell, ","))
+    if (mark := decimal or ".") not in marks:
+        raise ValueError(f"does not have {mark!r} as its decimal mark. Give --decimal '{marks}'")
+    bare = re.sub(rf"[^\w{mark}+-]", "", amount["digits"]).replace(",", ".")
+    if math.isinf(value := float(bare)):
+        raise ValueError("is infinite, or too large for a float. Mend the cell")
+    signs = amount.group("bracket", "sign", "late_sign", "trailing_sign")
+    return -value if any(sign and sign != "+" for sign in signs) else value
+
+
+def currency(cell: str) -> str:
+    """Return the currency signs in a cell."""
+    return "".join(_CURRENCY_SIGN.findall(cell))
+
+
+def ambiguity(cell: str, mark: str) -> str:
+    """Describe the two readings of a cell whose `mark` is ambiguous, for an error."""
+    other = "." if mark == "," else ","
+    return (
+        f"could be {cell.replace(mark, '')} or a fraction. "
+        f"Give --decimal '{other}' for the first, --decimal '{mark}' for the second"
+    )
+
+
+def shown(cell: str) -> str:
+    """Quote a cell for a message: short, on one line and free of escape codes."""
+    return repr(cell if len(cell) <= 40 else cell[:37] + "...")

@@ -1,0 +1,178 @@
+"""Tells titles, the header and the first row of data apart."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from hcluster_cli.errors import DataError
+
+from .cells import has_fraction, is_number, is_word, shown
+from .head import Head
+
+_YEARS = range(1800, 2201)
+_HEADS_IDS = re.compile(r"(.*[ _.-])?(id|name)", re.IGNORECASE)
+_PLAINLY = 0.9
+"""The share of cells below a numbered heading that must be unlike it."""
+
+
+class Heading(NamedTuple):
+    """The names of the columns, if the table has a header, and where its data starts."""
+
+    names: list[str] | None
+    first_row: int
+    """The head's first row of data."""
+
+
+def find_heading(head: Head, header: bool | None, name: str) -> Heading:
+    """Find the header below any titles. A `header` that is not None says whether there is one."""
+    if header is False:
+        return Heading(None, 0)
+    top = _first_below_titles(head)
+    row = head.rows[top]
+    is_short = len(row) == head.width - 1 and head.used[-1] == len(row)
+    if header is None:
+        header = _is_short_header(head, row) if is_short else _is_header(head, top)
+    if header is None:
+        raise DataError(
+            f"{name}, line {head.lines[top]}: {shown(head.delimiter.join(row[:20]))} could be "
+            "a header or data. Give --header or --no-header, or --skip-rows if it is a title."
+        )
+    if not header:
+        return Heading(None, top)
+    return Heading(["", *row] if is_short else row, top + 1)
+
+
+def names_columns(head: Head, row: list[str]) -> bool:
+    """Say if the row has the table's width, no gaps, and a word above a numeric column."""
+    return (
+        head.used[-1] < len(row)
+        and not any(row[head.width :])
+        and all(row[column] for column in head.used[1:])
+        and any(map(is_word, head.over_numbers(row)))
+    )
+
+
+def _first_below_titles(head: Head) -> int:
+    """Return the first row below the titles. It never passes one that could be data."""
+    rows = head.rows
+    top = 0
+    while top + 1 < len(rows) and _is_title(head, top):
+        top += 1
+    for index in range(top, len(rows)):
+        row = rows[index]
+        if names_columns(head, row):
+            return index if index == top or not any(map(is_number, row)) else top
+        if len(row) >= head.width and _looks_like_data(head, row):
+            break
+    return top
+
+
+def _looks_like_data(head: Head, row: list[str]) -> bool:
+    cells = head.over_numbers(row)
+    return any(map(is_number, cells)) and not any(map(is_word, cells))
+
+
+def _is_title(head: Head, index: int) -> bool:
+    row, below = head.rows[index : index + 2]
+    filled = [column for column, cell in enumerate(row) if cell]
+    if not is_word(row[filled[0]]):
+        return False
+    header_follows = names_columns(head, below) and not any(map(is_number, below))
+    if head.gap_follows(index) and not head.gap_follows(index + 1) and header_follows:
+        return not _looks_like_data(head, row)
+    if row[0].startswith("#") and len(row) not in (head.width, head.width - 1):
+        return True
+    if len(filled) > 1 or filled[0] > head.used[0] or len(head.used) == 1:
+        return False
+    # One cell alone could also be R's header for one column, or an id without its values.
+    could_be_header = head.width == 2 and len(row) == 1
+    could_be_id = filled[0] not in head.numeric and (len(row) > 1 or " " not in row[0])
+    return (
+        head.gap_follows(index)
+        or not _looks_like_data(head, below)
+        or not (could_be_header or could_be_id)
+    )
+
+
+def _is_short_header(head: Head, row: list[str]) -> bool | None:
+    """Say if a row is R's header, which lacks a heading for the row names; None if unsure."""
+    numbers = sum(map(is_number, row))
+    if numbers and (0 in head.numeric or numbers == len(row) - 1):
+        return False
+    first_column = [below[0] for below in head.body]
+    repeats = len(set(first_column)) < len(first_column)
+    could_be_measured = 0 in head.numeric and (repeats or any(map(has_fraction, first_column)))
+    return None if could_be_measured else True
+
+
+def _is_header(head: Head, top: int) -> bool | None:
+    """Say if a row is the header, or return None if it could be either."""
+    row = head.rows[top]
+    below = [other for other in head.rows[top + 1 :] if len(other) == head.width]
+    if top + 1 == len(head.rows):
+        return not any(map(is_number, row))
+    cells = head.over_numbers(row)
+    corner = head.used[0]
+    blank_corner = corner < len(row) and not row[corner]
+    if blank_corner or any(map(is_word, cells)):
+        return None if _is_damaged_data(head, row, below) else True
+    if not head.numeric:
+        return _is_text_header(row, below)
+    return _is_numbered_header(
+        cells, [cell for other in below for cell in head.over_numbers(other)]
+    )
+
+
+def _is_text_header(row: list[str], below: list[list[str]]) -> bool | None:
+    """Judge without numbers: a category comes again below, and a column's name does not."""
+    columns = [set(column) for column in zip(*below, strict=True)]
+    if any(cell and cell in column for cell, column in zip(row, columns, strict=False)):
+        return False
+    repeating = sum(len(column) < len(below) for column in columns if column != {""})
+    return True if repeating >= 2 or any(map(_HEADS_IDS.fullmatch, row)) else None
+
+
+def _is_damaged_data(head: Head, row: list[str], below: list[list[str]]) -> bool:
+    """Say if the row is like those below but for one gap or stray word among measurements."""
+    columns = [column for column in head.numeric if column < len(row)]
+    odd = [column for column in columns if not is_number(row[column])]
+    if len(odd) != 1 or not any(has_fraction(other[odd[0]]) for other in below):
+        return False
+    columns.remove(odd[0])
+    numbers = [row[column] for column in columns]
+    if any(map(has_fraction, numbers)):
+        return True
+    is_numbering = numbers[:1] == ["0"] or numbers[:2] == ["1", "2"]
+    alike = (any(_same_shape(row[column], other[column]) for other in below) for column in columns)
+    return bool(numbers) and not is_numbering and all(alike)
+
+
+def _same_shape(number: str, other: str) -> bool:
+    return len(number) == len(other) and not has_fraction(other)
+
+
+def _is_numbered_header(headings: list[str], below: list[str]) -> bool | None:
+    if not headings or not all(
+        cell.isascii() and cell.isdigit() and len(cell) < 9 for cell in headings
+    ):
+        return False
+    numbers = [int(cell) for cell in headings]
+    steps = {after - before for before, after in pairwise(numbers)}
+    are_years = all(number in _YEARS for number in numbers) and (
+        steps <= set(range(1, 11)) or steps == {-1}
+    )
+    are_counted = steps == {1} and numbers[0] in (0, 1)
+    if not are_years and not are_counted:
+        return False
+    values = [cell for cell in below if is_number(cell)]
+    unlike = [has_fraction(cell) or (are_years and not _is_year(cell)) for cell in values]
+    plainly_different = sum(unlike) >= _PLAINLY * len(values)
+    if numbers[0] == 0 or len(numbers) >= (2 if are_years else 6):
+        return True if plainly_different else None
+    # A lone year, or 1,2,3, is too little to make a header: at most it makes a doubt.
+    doubtful = plainly_different and len(below) >= 3 * len(numbers) and len(numbers) != 2
+    return None if doubtful else False
+
+
+def _is_year(cell: str) -> bool:
+    return len(cell) == 4 and cell.isdecimal() and int(cell) in _YEARS

@@ -1,0 +1,124 @@
+"""Works out a table's layout from the head of its file."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hcluster_cli.errors import DataError, UsageError
+
+from ..source import Source
+from .chunks import Position, checked, long_line_error, read_bytes_as_utf8
+from .head import Head, best_split, is_triangle, split_head
+from .header import find_heading, names_columns
+from .options import BLANKS, MAX_COLUMNS, MAX_LINE_BYTES, TableOptions
+
+_ENOUGH = ((200, 0), (20, 32 << 10), (4, 1 << 20), (2, 16 << 20))
+"""The head ends once it has this many lines and this many bytes."""
+_COMMENT_OR_EMPTY = re.compile(rb"(?:[ \t]*#(?:[ #!].*)?|[ \t,;]*)[\r\n]*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table is laid out in its file."""
+
+    delimiter: str
+    header: tuple[str, ...] | None
+    width: int
+    start: Position
+    """Where the data starts."""
+
+
+def find_layout(source: Source, options: TableOptions) -> Layout:
+    """Find the delimiter, the header and the first row of data, unless the options give them."""
+    _check_delimiter(options.delimiter)
+    raw, start, comment = _read_head(source, options)
+    _check_columns(raw, options.delimiter, source.name)
+    text = checked(raw, source.name, start.line)
+    if options.delimiter:
+        head = split_head(text, options.delimiter, start.line)
+    else:
+        head = best_split(text, start.line)
+    if not head.rows:
+        raise DataError(f"{source.name} has no rows.")
+    if is_triangle(head):
+        raise DataError(
+            f"{source.name}, line {head.lines[1]}: the rows differ in length as a distance "
+            "file's do. Give --distances if it is one; else mend the ragged rows."
+        )
+    names, first_row = find_heading(head, options.header, source.name)
+    line = head.next_lines[first_row - 1] if first_row else start.line
+    if names is None and options.header is None:
+        names = _commented_header(comment, head)
+    above = b"".join(raw.splitlines(keepends=True)[: line - start.line])
+    width = _width(names, head, first_row)
+    header = None if names is None else tuple(names[:width])
+    return Layout(head.delimiter, header, width, Position(start.offset + len(above), line))
+
+
+def _check_delimiter(delimiter: str | None) -> None:
+    if delimiter and (len(delimiter.encode(errors="ignore")) != 1 or delimiter in '"\r\n\0'):
+        raise UsageError(f"--delimiter {delimiter!r}: give one ASCII character other than a quote.")
+
+
+def _check_columns(raw: bytes, delimiter: str | None, name: str) -> None:
+    """Refuse too many columns, before any cell has become a string."""
+    for line in raw.splitlines() if len(raw) >= MAX_COLUMNS else ():
+        counts = [line.count(mark.encode()) for mark in delimiter or ",;\t|"]
+        if not any(counts) or delimiter == BLANKS:
+            counts = [len(line.split(maxsplit=MAX_COLUMNS)) - 1]
+        if max(counts) >= MAX_COLUMNS:
+            raise DataError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
+
+
+def _read_head(source: Source, options: TableOptions) -> tuple[bytes, Position, bytes]:
+    """Return the first lines below skipped rows and comments, their start, and the last comment."""
+    raw: list[bytes] = []
+    comment = b""
+    offset = size = filled = 0
+    first_line = 1
+    for line in _lines(source, options.encoding):
+        if not offset and not raw and line.startswith(codecs.BOM_UTF8):
+            line, offset = line.removeprefix(codecs.BOM_UTF8), len(codecs.BOM_UTF8)
+        is_skipped = first_line <= options.skip_rows
+        if not raw and (is_skipped or _COMMENT_OR_EMPTY.fullmatch(line)):
+            comment = b"" if is_skipped else checked(line, source.name, first_line)
+            offset, first_line = offset + len(line), first_line + 1
+            continue
+        raw.append(line)
+        size += len(line)
+        filled += not line.isspace()
+        if any(filled >= lines and size >= least for lines, least in _ENOUGH):
+            break
+    return b"".join(raw), Position(offset, first_line), comment
+
+
+def _lines(source: Source, encoding: str) -> Iterator[bytes]:
+    rest, number = b"", 1
+    for read in read_bytes_as_utf8(source, encoding):
+        if b"\0" in read:
+            checked(rest + read, source.name, number)
+        *lines, rest = (rest + read).splitlines(keepends=True)
+        yield from lines
+        number += len(lines)
+        if len(rest) > MAX_LINE_BYTES:
+            raise long_line_error(source.name, number)
+    yield rest
+
+
+def _commented_header(comment: bytes, head: Head) -> list[str] | None:
+    """Return the header if it is in a comment, as NumPy's `savetxt` writes it."""
+    rows = split_head(comment.lstrip(b"# ") or b"\n", head.delimiter, 1).rows
+    return rows[0] if rows and names_columns(head, rows[0]) else None
+
+
+def _width(names: list[str] | None, head: Head, first_row: int) -> int:
+    """Return the number of columns, to which trailing delimiters add none."""
+    if names is None:
+        rows = [row for row in head.rows[first_row:] if len(row) == head.width]
+        return max((_extent(row) for row in rows), default=head.width)
+    return min(len(names), max(_extent(names), head.used[-1] + 1))
+
+
+def _extent(row: list[str]) -> int:
+    return next(width for width in range(len(row), 0, -1) if row[width - 1])

@@ -1,0 +1,215 @@
+"""Where output goes. Files appear together and whole, or not at all."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from hcluster_cli.errors import DataError, UsageError
+
+from .compression import compressed
+from .descriptors import STDIN, STDOUT, inherited_descriptor
+from .escapes import visible
+from .names import suffixes_of
+from .temporary import WRITE_ONLY, TemporaryFiles
+
+# Windows reports a pipe that its reader has closed as an invalid argument.
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+
+
+class Target:
+    """An output that is written in place: standard output, a device or a named pipe."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.name = "standard output" if path == "-" else path
+        self.suffix = suffixes_of(path)[0]
+        self._descriptor: int | None = None
+        self.before_sharing_terminal: Callable[[], None] = lambda: None
+        """Called before a write that may show on the terminal, directly or through a pipe."""
+        self.reader_left = False
+        """Whether this is a pipe that was closed early, as by `head`. That is no failure."""
+
+    @property
+    def is_terminal(self) -> bool:
+        """Say if the output is a terminal."""
+        return os.isatty(self._opened())
+
+    def write(self, chunks: Iterable[bytes], is_escaped: bool = False) -> None:
+        """Write chunks of whole characters, for as long as anyone reads them.
+
+        A terminal is shown control codes as escapes, unless the caller has seen to that.
+        """
+        if not is_escaped and self.is_terminal:
+            chunks = (visible(chunk.decode(errors="replace"), "\t\n").encode() for chunk in chunks)
+        for chunk in compressed(chunks, self.path):
+            with _reporting(self.name):
+                self._write_all(chunk)
+            if self.reader_left:
+                return
+
+    def _write_all(self, chunk: bytes) -> None:
+        descriptor, unwritten = self._opened(), memoryview(chunk)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            self.before_sharing_terminal()
+        try:
+            while unwritten:
+                unwritten = unwritten[os.write(descriptor, unwritten) :]
+        except OSError as error:
+            if error.errno not in _CLOSED_PIPE:
+                raise
+            self.reader_left = True
+
+    def _opened(self) -> int:
+        if self._descriptor is None:  # Opening a named pipe waits for its reader, so it comes late.
+            with _reporting(self.name):
+                self._descriptor = os.open(self.path, WRITE_ONLY)
+        return self._descriptor
+
+    def prepare(self) -> None:
+        """Fail now if writing would."""
+        inherited = inherited_descriptor(self.path, STDOUT)
+        if inherited is None:
+            _require_writable(Path(self.path))
+        else:
+            self._descriptor = os.dup(inherited)
+
+    def close(self) -> None:
+        """Close the descriptor, if it is open."""
+        descriptor, self._descriptor = self._descriptor, None
+        if descriptor is not None:
+            os.close(descriptor)
+
+    def publish(self) -> None:
+        """Make the output appear. What is written in place is there already."""
+
+    def discard(self) -> None:
+        """Drop whatever has not been published."""
+        with suppress(OSError):
+            self.close()
+
+
+class _File(Target):
+    """A regular file, drafted beside its place and then renamed. A symlink is followed."""
+
+    def __init__(self, path: str, temporary: TemporaryFiles) -> None:
+        super().__init__(path)
+        self._place = Path(os.path.realpath(path))
+        self._temporary = temporary
+        self._draft: Path | None = None
+
+    def prepare(self) -> None:
+        replaced = _status(self.path)
+        if replaced:
+            _require_writable(self._place)
+        mode = stat.S_IMODE(replaced.st_mode) if replaced else 0o666
+        self._draft, self._descriptor = self._temporary.create(self._place.parent, mode)
+        if replaced:
+            # Not every user may give a file away, and not every system has owners and modes.
+            for owner in (-1, replaced.st_uid):
+                with suppress(OSError, AttributeError):
+                    os.fchown(self._descriptor, owner, replaced.st_gid)
+            with suppress(OSError, AttributeError):
+                os.fchmod(self._descriptor, mode)
+
+    def publish(self) -> None:
+        if self._draft:
+            self._draft.replace(self._place)
+
+    def discard(self) -> None:
+        super().discard()
+        if self._draft:
+            self._temporary.remove(self._draft)
+
+
+class Targets:
+    """All the outputs of a run. Leaving the `with` block without an error makes them appear."""
+
+    def __init__(self, inputs: Sequence[str], temporary: TemporaryFiles | None = None) -> None:
+        self._temporary = temporary or TemporaryFiles()
+        self._inputs = {_file_identity(STDIN if path == "-" else path) for path in inputs} - {None}
+        self._taken: set[object] = set()
+        self._targets: list[Target] = []
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> "Targets":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._cleanup:
+            if failure:
+                return
+            # Closing can still report a full disk, so it comes before any file appears.
+            for target in self._targets:
+                with _reporting(target.name):
+                    target.close()
+            with self._temporary.publishing():
+                for target in self._targets:
+                    with _reporting(target.name):
+                        target.publish()
+
+    def open(self, path: str | None) -> Target:
+        """Check `path` and reserve it. None and `-` are standard output."""
+        path = "-" if path is None else path
+        if not path:
+            raise UsageError("The name of an output file is empty.")
+        with _reporting("standard output" if path == "-" else path):
+            target = _target_for(path, self._temporary)
+        self._claim(target)
+        self._cleanup.callback(target.discard)
+        with _reporting(target.name):
+            target.prepare()
+        self._targets.append(target)
+        return target
+
+    def _claim(self, target: Target) -> None:
+        inherited = inherited_descriptor(target.path, STDOUT)
+        place = os.path.realpath(target.path) if inherited is None else inherited
+        identity = _file_identity(place) or place
+        if identity in self._inputs:
+            raise UsageError(f"{target.name} is also the input. Write to another file.")
+        if identity in self._taken and place != os.devnull:
+            raise UsageError(f"Two outputs would go to {target.name}. Give each its own file.")
+        self._taken.add(identity)
+
+
+def _target_for(path: str, temporary: TemporaryFiles) -> Target:
+    if inherited_descriptor(path, STDOUT) is not None:
+        return Target(path)
+    status = _status(path)
+    if path.endswith(os.sep) or (status and stat.S_ISDIR(status.st_mode)):
+        raise OSError(errno.EISDIR, "it names a folder, not a file")
+    return Target(path) if status and not stat.S_ISREG(status.st_mode) else _File(path, temporary)
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return Path(path).stat()
+    except FileNotFoundError:
+        return None
+
+
+def _file_identity(place: str | int) -> tuple[int, int] | None:
+    """Return what all the names and descriptors of one regular file share."""
+    try:
+        status = os.stat(place)  # noqa: PTH116 - it may be a descriptor
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _require_writable(path: Path) -> None:
+    if not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+@contextmanager
+def _reporting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise DataError(f"Cannot write {name}: its folder does not exist.") from None
+    except OSError as error:
+        raise DataError(f"Cannot write {name}: {error.strerror}.") from None

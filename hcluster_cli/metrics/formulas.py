@@ -1,0 +1,282 @@
+"""Each distance formula, written once for numbers, arrays and SIMD vectors alike.
+
+A distance is `finish(total, denominator)`. The total is made of one `term` for each coordinate by
+`add`, and the denominator is the sum of each coordinate's `denominator_term`. Both run in column
+order, so that NumPy and compiled code round alike.
+"""
+
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hcluster_cli.runtime.jit import with_methods
+
+from .condensed import pair_index
+
+# The least float above 0. As a floor under a divisor, it makes 0/0 equal 0.
+_TINY = 5e-324
+
+
+@with_methods
+class Formula(NamedTuple):
+    """The base of all formulas. It sums absolute differences, and subclasses override steps."""
+
+    parameter: Any = 0.0
+
+    def term(self, a: Any, b: Any) -> Any:
+        """Return what one coordinate of two points gives to the total."""
+        return np.abs(a - b)
+
+    def add(self, total: Any, term: Any) -> Any:
+        """Take one more term into the total, which starts at 0."""
+        return total + term
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        """Apply `add` along the first axis, in NumPy."""
+        return np.add.reduce(terms)
+
+    def repeated(self, total: Any, times: Any) -> Any:
+        """Return the total that the same terms would give if each came so many times."""
+        return total * times
+
+    def has_denominator(self) -> bool:
+        """Say if `finish` uses its denominator."""
+        return False
+
+    def denominator_term(self, a: Any, b: Any) -> Any:
+        """Return what one coordinate of two points gives to the denominator."""
+        return 0.0
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        """Turn the total over all coordinates into the distance."""
+        return total
+
+    def total_for(self, distance: Any) -> Any:
+        """Invert `finish`. Only the subclasses of `SquaredEuclidean` are asked to."""
+        return distance
+
+    def cost(self) -> float:
+        """Return about how long NumPy takes for a term, with a squared difference as 1."""
+        return 4.0 if self.has_denominator() else 2.0
+
+    def is_norm(self) -> bool:
+        """Say if `to_norm` of the distance is a norm of a - b, so that boxes and balls bound it."""
+        return False
+
+    def gradient(self, differences: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        """Return a norm's gradient at each column of `differences`, whose norms are given."""
+        return np.sign(differences)
+
+    def to_norm(self, distance: Any) -> Any:
+        """Turn a distance into one that obeys the triangle inequality."""
+        return distance
+
+    def from_norm(self, norm: Any) -> Any:
+        """Invert `to_norm`."""
+        return norm
+
+
+class Manhattan(Formula):
+    """The sum of absolute differences."""
+
+    def cost(self) -> float:
+        return 1.0
+
+    def is_norm(self) -> bool:
+        return True
+
+
+class Chebyshev(Manhattan):
+    """The greatest absolute difference."""
+
+    def add(self, total: Any, term: Any) -> Any:
+        return max(total, term)
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        return np.maximum.reduce(terms)
+
+    def repeated(self, total: Any, times: Any) -> Any:
+        return total
+
+    def gradient(self, differences: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        greatest = np.abs(differences).argmax(axis=0)
+        return np.sign(differences) * (np.arange(len(differences))[:, None] == greatest)
+
+
+class Minkowski(Formula):
+    """The p-th root of the sum of p-th powers. The parameter is p."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.abs(a - b) ** self.parameter
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        return total ** (1 / self.parameter)
+
+    def cost(self) -> float:
+        return 6.0
+
+    def is_norm(self) -> bool:
+        return self.parameter >= 1
+
+    def gradient(self, differences: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        return np.sign(differences) * (np.abs(differences) / norms) ** (self.parameter - 1)
+
+
+class RunningMinkowski(Formula):
+    """Minkowski's distance where p, the parameter, is so high that the terms would underflow.
+
+    The total is the distance over the columns so far, and grows as `hypot` does, by a ratio. It
+    does not round monotonically, so it does not claim to be a norm that boxes can bound.
+    """
+
+    def add(self, total: Any, term: Any) -> Any:
+        lesser, greater = np.minimum(total, term), np.maximum(total, term)
+        ratio = lesser / np.maximum(greater, _TINY)
+        return greater * (1 + ratio**self.parameter) ** (1 / self.parameter)
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        return reduce(self.add, terms)
+
+    def repeated(self, total: Any, times: Any) -> Any:
+        return total * times ** (1 / self.parameter)
+
+    def cost(self) -> float:
+        return 14.0
+
+
+class SquaredEuclidean(Manhattan):
+    """The sum of squared differences. Its subclasses order pairs as it does."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        difference = a - b
+        return difference * difference
+
+    def to_norm(self, distance: Any) -> Any:
+        return np.sqrt(distance)
+
+    def from_norm(self, norm: Any) -> Any:
+        return norm * norm
+
+
+class Euclidean(SquaredEuclidean):
+    """The straight-line distance."""
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        return np.sqrt(total)
+
+    def total_for(self, distance: Any) -> Any:
+        return distance * distance
+
+    def gradient(self, differences: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        return differences / norms
+
+
+class Arc(SquaredEuclidean):
+    """The angle between points of the unit sphere, from the chord between them."""
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        return 2 * np.arcsin(np.minimum(np.sqrt(total) / 2, 1.0))
+
+    def total_for(self, distance: Any) -> Any:
+        return (2 * np.sin(distance / 2)) ** 2 if distance < np.pi else np.inf
+
+
+class Canberra(Formula):
+    """The sum of absolute differences, each relative to the sizes of its two values."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.abs(a - b) / np.maximum(np.abs(a) + np.abs(b), _TINY)
+
+
+class Hamming(Formula):
+    """The number of coordinates that differ."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        return (np.abs(a - b) > 0) * 1.0
+
+
+class Gower(Formula):
+    """Gower's (1971) sum, for numbers scaled to a range of 1 and categories as whole numbers."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.minimum(np.abs(a - b), 1.0)
+
+
+class GowerWithLogicals(Gower):
+    """Gower's mean, with FALSE as -1 and TRUE as 0. As in R's `daisy`, two FALSEs do not count.
+
+    Nor does a missing cell. Rows with no column that counts are 0 apart.
+    """
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.fmax(np.minimum(np.abs(a - b), 1.0), 0.0)
+
+    def has_denominator(self) -> bool:
+        return True
+
+    def denominator_term(self, a: Any, b: Any) -> Any:
+        return (a + b > -2.0) * 1.0
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        return total / np.maximum(denominator, 1.0)
+
+
+class BrayCurtis(Formula):
+    """The sum of absolute differences, over the sum of absolute sums."""
+
+    def has_denominator(self) -> bool:
+        return True
+
+    def denominator_term(self, a: Any, b: Any) -> Any:
+        return np.abs(a + b)
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        return total / np.maximum(denominator, _TINY)
+
+
+class Jaccard(BrayCurtis):
+    """For coordinates of 0 and 1, the share that differ among those where either is 1."""
+
+    def denominator_term(self, a: Any, b: Any) -> Any:
+        return np.maximum(a, b)
+
+
+class PairwiseComplete(Formula):
+    """R's `daisy` rule: sum over the columns that both points have, and scale up to all of them.
+
+    The parameter is the formula for whole rows and the number of columns. A missing cell is NaN.
+    """
+
+    def term(self, a: Any, b: Any) -> Any:
+        return np.fmax(self.parameter[0].term(a, b), 0.0)
+
+    def add(self, total: Any, term: Any) -> Any:
+        return self.parameter[0].add(total, term)
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        return self.parameter[0].add_up(terms)
+
+    def has_denominator(self) -> bool:
+        return True
+
+    def denominator_term(self, a: Any, b: Any) -> Any:
+        return ((a == a) & (b == b)) * 1.0
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        whole, columns = self.parameter
+        return whole.finish(whole.repeated(total, columns / denominator), denominator)
+
+
+class Precomputed(Formula):
+    """Given distances. A point's one coordinate is its item's position in the matrix.
+
+    The parameter is the condensed matrix, the number of items, and a factor for all distances.
+    """
+
+    def term(self, a: Any, b: Any) -> Any:
+        condensed, count, factor = self.parameter
+        return condensed[pair_index(np.int64(a), np.int64(b), count)] * ((a != b) * factor)
+
+    def cost(self) -> float:
+        return 20.0

@@ -1,0 +1,117 @@
+"""Transforms of the points, after which a metric is a simpler one, most often the Euclidean."""
+
+import math
+
+import numpy as np
+
+from hcluster_cli.errors import DataError, RowError
+from hcluster_cli.runtime.sorting import sort_rows
+
+from .distances import cached_slices
+from .precision import collapsed_column, far_value_error
+
+
+def directions(points: np.ndarray) -> np.ndarray:
+    """Scale the rows to length 1, where their squared distance is twice the cosine distance."""
+    largest = np.maximum(points.max(axis=1), -points.min(axis=1))
+    if not largest.all():
+        raise RowError(
+            "{} is all zeros, so its cosine distance is undefined. "
+            "Remove it, or use another --metric.",
+            int(np.argmin(largest)),
+        )
+    unit = points / largest[:, None]  # Exact multiples become identical, and nothing overflows.
+    for rows in cached_slices(*unit.shape):
+        unit[rows] /= np.sqrt(np.sum(np.square(unit[rows]), axis=1, keepdims=True))
+    return unit
+
+
+def centred_rows(points: np.ndarray, metric: str) -> np.ndarray:
+    """Subtract each row's mean, in a unit in which no sum overflows. Errors name `metric`."""
+    low, high = points.min(axis=1, keepdims=True), points.max(axis=1, keepdims=True)
+    if (low == high).any():
+        raise RowError(
+            f"{{}} has the same value in every column, so its {metric} distance is undefined. "
+            "Remove it, or use another --metric.",
+            int(np.argmax(low == high)),
+        )
+    exponent = np.frexp(np.maximum(high, -low))[1]
+    centred = np.ldexp(points, -exponent)
+    centred -= np.ldexp(low, -exponent)
+    centred -= centred.mean(axis=1, keepdims=True)
+    return centred
+
+
+def ranked_rows(points: np.ndarray) -> np.ndarray:
+    """Return each value's rank in its row. Equal values share the mean of their ranks."""
+    order = np.argsort(points, axis=1)
+    ascending = np.take_along_axis(points, order, axis=1)
+    differs = np.ones(points.shape, bool)
+    differs[:, 1:] = ascending[:, 1:] != ascending[:, :-1]
+    starts = np.flatnonzero(differs)
+    lengths = np.diff(starts, append=points.size)
+    shared = np.repeat(starts % points.shape[1] + (lengths - 1) / 2, lengths)
+    np.put_along_axis(ascending, order, shared.reshape(points.shape), axis=1)
+    return ascending
+
+
+def whitened(points: np.ndarray) -> np.ndarray:
+    """Turn the rows to axes of unit variance and no covariance, whatever order they come in."""
+    rows, width = points.shape
+    if rows == 1:
+        return np.zeros_like(points)
+    ranked = sort_rows(points)
+    centred = unit_ranges(points)[ranked.order]
+    centred -= centred.mean(axis=0)
+    axes, spreads, _ = np.linalg.svd(centred, full_matrices=False)
+    if rows <= width or spreads[-1] <= spreads[0] * 1e-10:
+        cause = (
+            f"{rows} rows are too few for {width} columns"
+            if rows <= width
+            else "a column is constant or a combination of others"
+        )
+        raise DataError(
+            f"the covariance is singular, so the mahalanobis distance is undefined: {cause}. "
+            "Leave columns out with --exclude, or use another --metric."
+        )
+    return axes[ranked.differs][ranked.inverse] * math.sqrt(rows - 1)
+
+
+def unit_ranges(points: np.ndarray) -> np.ndarray:
+    """Scale each column to run from 0 to 1."""
+    halves = points / 2  # So that no range overflows.
+    low, high = np.fmin.reduce(halves), np.fmax.reduce(halves)
+    scaled = (halves - low) / np.where(high > low, high - low, 1)
+    if (column := collapsed_column(points, scaled, low)) is not None:
+        raise far_value_error(points[:, column : column + 1])
+    return scaled
+
+
+def on_globe(degrees: np.ndarray) -> np.ndarray:
+    """Turn latitudes and longitudes into points of the unit sphere."""
+    if degrees.shape[1] != 2:
+        raise DataError(
+            f"haversine needs two columns, latitude and longitude, and {degrees.shape[1]} are "
+            "in use. Name them with --columns."
+        )
+    for name, values, low, high in zip(
+        ("latitude", "longitude"), degrees.T, (-90, -180), (90, 360), strict=True
+    ):
+        outside = np.flatnonzero((values < low) | (values > high))
+        if len(outside):
+            raise RowError(
+                f"{{}} has {name} {values[outside[0]]:g}, outside {low}..{high}. "
+                "Give latitude, then longitude, in degrees, with --columns.",
+                int(outside[0]),
+            )
+    # One place is one point: at a pole, and on both sides of the date line.
+    latitude = np.radians(degrees[:, 0])
+    longitude = np.radians(degrees[:, 1] - 360 * (degrees[:, 1] >= 180))
+    ring = np.cos(latitude) * (np.abs(degrees[:, 0]) < 90)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
+def from_globe(points: np.ndarray) -> np.ndarray:
+    """Return the latitudes and longitudes in whose direction the points lie."""
+    x, y, z = points.T
+    return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))

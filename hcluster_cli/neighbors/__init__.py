@@ -1,0 +1,1 @@
+"""Exact searches among points: for the nearest, the farthest and the most central."""

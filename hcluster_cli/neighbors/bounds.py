@@ -1,0 +1,159 @@
+"""Lower bounds of squared distances by matrix products, most often in float32.
+
+|x - y|² is the product of (-2x, 1, |x|²) and (y, |y|², 1), so BLAS gives a whole block at once.
+That form cancels badly, so each squared length is first lowered by all that rounding could add to
+the product (Higham 2002). A product is then a true lower bound. It only names candidates:
+float64 differences decide among them.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hcluster_cli.metrics.distances import cached_slices
+from hcluster_cli.runtime.blas import matmul
+from hcluster_cli.runtime.jit import inlined
+
+ABSENT = 2.0**90
+"""The squared length of a removed point: beyond any true bound, and still a float32."""
+# Scaled coordinates stay below 2**this, far from both ends of a float32's range.
+_SCALED_BITS = 19
+# The bounds in one product. More would leave the cache before they are read.
+_BOUNDS_A_BLOCK = 1 << 18
+# float32 is used unless it leaves these probes with more than so many candidates each.
+_PROBES, _MOST_CANDIDATES = 48, 12
+
+Exact = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Gives the true values at these rows and columns of a block of bounds."""
+
+
+class Frame(NamedTuple):
+    """How a point becomes a row of `ProductBounds`."""
+
+    origin: np.ndarray
+    scale: float
+    relative_error: float
+    absolute_error: float
+    """These two are taken off a squared length."""
+
+
+class ProductBounds:
+    """Points, centred and scaled, as `rows` of the form (y, |y|², 1).
+
+    The product of a query and a row is at most their squared distance times `unit`.
+    """
+
+    def __init__(self, points: np.ndarray, precision: type, around: np.ndarray | None) -> None:
+        """Take the points. Later ones must lie in the bounding box of these and of `around`."""
+        count, width = points.shape
+        sample = points[:: count // 256 + 1]
+        median = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
+        extent = 0.0
+        for table in [points] if around is None else [points, around]:
+            for part in cached_slices(*table.shape):
+                extent = max(extent, np.abs(table[part] - median).max())
+        scale = 2.0 ** min(_SCALED_BITS - math.frexp(extent)[1], 500)
+        limits: Any = np.finfo(precision)
+        rounding, underflow = (width + 8) * float(limits.eps), width * float(limits.tiny) * 2.0**28
+        self.frame = Frame(median, scale, rounding, underflow)
+        self.unit = scale**2
+        self.rows: np.ndarray = np.ones((count, width + 2), precision)
+        for part in cached_slices(count, width):
+            self.place(part, points[part])
+
+    def place(self, rows: Any, points: np.ndarray, residue: Any = 0.0) -> None:
+        """Put points into these rows. Each may have a `residue`, a low part to add to it."""
+        self.rows[rows, :-2], self.rows[rows, -2] = self._scaled(points, residue)
+
+    def remove(self, rows: Any) -> None:
+        """Keep these rows from ever being candidates."""
+        self.rows[rows, -2] = ABSENT
+
+    def from_points(self, points: np.ndarray) -> np.ndarray:
+        """Return the bounds from each of these other points to every row."""
+        return self._product(*self._scaled(points, 0.0), slice(None))
+
+    def from_rows(self, rows: Any, others: slice = slice(None)) -> np.ndarray:
+        """Return the bounds from each of these rows to each of the `others`."""
+        chosen = self.rows[rows]
+        return self._product(chosen[:, :-2], chosen[:, -2], others)
+
+    def of_pairs(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Return the bound from each of these rows to its partner."""
+        bounds = np.empty(len(one))
+        for part in cached_slices(len(one), self.rows.shape[1]):
+            first, second = self.rows.take(one[part], axis=0), self.rows.take(other[part], axis=0)
+            products = np.einsum("ij,ij->i", first[:, :-2], second[:, :-2])
+            bounds[part] = first[:, -2] + second[:, -2] - 2 * products
+        return bounds
+
+    def ceiling(self, values: np.ndarray) -> np.ndarray:
+        """Return what no bound of these true values, or of any that tie with them, can exceed."""
+        margin = 1 + 2.0**-34 + 8 * float(np.finfo(self.rows.dtype).eps)
+        return np.minimum(values * self.unit * margin, ABSENT / 2).astype(self.rows.dtype)
+
+    def candidates(self, bounds: np.ndarray, exact: Exact) -> tuple[np.ndarray, ...]:
+        """Find all entries of a block that could be the least of their row, or tie with it.
+
+        Return their rows, columns and true values. The first `len(bounds)` of them are each row's
+        least bound, and are struck out of `bounds`. A fourth array bounds the rest of each row.
+        """
+        rows, columns = np.arange(len(bounds)), bounds.argmin(axis=1)
+        values = exact(rows, columns)
+        bounds[rows, columns] = np.inf
+        ceiling, rest = self.ceiling(values), bounds[rows, bounds.argmin(axis=1)]
+        if len(unsure := np.flatnonzero(rest <= ceiling)):
+            near = np.flatnonzero(bounds[unsure] <= ceiling[unsure, None])
+            rivals = unsure[near // bounds.shape[1]], near % bounds.shape[1]
+            rows, columns = np.append(rows, rivals[0]), np.append(columns, rivals[1])
+            values = np.append(values, exact(*rivals))
+        return rows, columns, values, rest.astype(np.float64) / self.unit
+
+    @property
+    def queries_a_block(self) -> int:
+        """Return the best size of a block. A wide product needs many to pay for reading `rows`."""
+        return max(_BOUNDS_A_BLOCK // len(self.rows), min(self.rows.shape[1] + 8, 256))
+
+    def _scaled(self, points: np.ndarray, residue: Any) -> tuple[np.ndarray, np.ndarray]:
+        origin, scale, relative_error, absolute_error = self.frame
+        scaled = (points - origin + residue) * scale
+        return scaled, np.einsum("ij,ij->i", scaled, scaled) * (1 - relative_error) - absolute_error
+
+    def _product(self, scaled: np.ndarray, squares: np.ndarray, others: slice) -> np.ndarray:
+        queries = np.ones((len(scaled), self.rows.shape[1]), self.rows.dtype)
+        queries[:, :-2], queries[:, -1] = -2 * scaled, squares
+        return matmul(queries, self.rows[others].T)
+
+
+@inlined
+def place_one(frame: Frame, point: np.ndarray, residue: np.ndarray, row: np.ndarray) -> None:
+    """Do what `ProductBounds.place` does, for one point in a kernel."""
+    square = 0.0
+    for axis in range(len(point)):
+        row[axis] = scaled = (point[axis] - frame.origin[axis] + residue[axis]) * frame.scale
+        square += scaled * scaled
+    row[-2] = square * (1 - frame.relative_error) - frame.absolute_error
+
+
+def product_bounds(points: np.ndarray, around: np.ndarray | None = None) -> ProductBounds:
+    """Return bounds in float32, or in float64 if a probe shows that near points would blur."""
+    bounds = ProductBounds(points, np.float32, around)
+    probes = np.arange(0, len(points), len(points) // _PROBES + 1)
+    if np.count_nonzero(bounds.from_rows(probes) <= 0) <= _MOST_CANDIDATES * len(probes):
+        return bounds
+    return ProductBounds(points, np.float64, around)
+
+
+def least_of_each(rows: np.ndarray, count: int, *keys: np.ndarray) -> np.ndarray:
+    """Return, for each of `count` rows, which of its candidates is least by the `keys` in turn."""
+    chosen = np.arange(len(rows))
+    if len(rows) > count:
+        for key in keys:
+            least = np.full(count, key.max())
+            np.minimum.at(least, rows[chosen], key[chosen])
+            chosen = chosen[key[chosen] == least[rows[chosen]]]
+    winners = np.empty(count, np.int64)
+    winners[rows[chosen]] = chosen
+    return winners
