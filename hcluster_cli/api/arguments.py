@@ -105,14 +105,9 @@ def distances_of(given: Any, metric: Any, work: Work) -> Space:
             "For points with one coordinate, give a table of one column."
         )
 
-    def place(position: int) -> str:
-        return "rows {} and {}".format(*np.ravel(pairs_at(np.array([position]), count)))
-
-    distances = _floats(given, place)
-    if not (distances.min() >= 0 and distances.max() < np.inf):
-        position = int(np.argmin(np.isfinite(distances) & (distances >= 0)))
-        raise DataError(f"{place(position)}: {distances[position]} is not a distance.")
-    return given_distances(distances, np.arange(count))
+    distances = _floats(given, lambda at: "row {} and row {}".format(*pairs_at(at, count)))
+    with naming_rows("row {}".format):
+        return given_distances(distances, np.arange(count), work)
 
 
 def tree_of(matrix: Any) -> Dendrogram:

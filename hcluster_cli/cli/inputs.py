@@ -46,7 +46,7 @@ def cluster_sources(
                 raise given.absent_error()
             tree = tree_of_pairs(info.rows, given.first, given.second, given.distance)
             return cut_tree(tree, rows, None, info, cutting, work)
-        space = given_distances(given.condensed, given.position)
+        space = given_distances(given.condensed, given.position, work)
         is_spare = not (request.measures_clusters or output.has_picture)
         dataset = Dataset(HeldBatches(rows, info), work, precomputed=space, may_overwrite=is_spare)
     else:

@@ -6,6 +6,9 @@ import numpy as np
 
 from hcluster_cli.runtime.jit import inlined
 
+DISTANCES_A_TASK = 1 << 19
+"""With fewer, a task on a matrix does not pay for its start. More would leave the cache."""
+
 
 @inlined
 def row_offset(row: Any, count: int) -> Any:
@@ -25,7 +28,7 @@ def row_slice(row: int, start: int, count: int) -> slice:
     return slice(row_offset(row, count) + start, row_offset(row, count) + count)
 
 
-def pairs_at(positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def pairs_at(positions: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the earlier and the later item of the pair at each of these positions."""
     items = np.arange(count)
     offsets = row_offset(items, count)

@@ -8,8 +8,10 @@ import numpy as np
 from hcluster_cli.errors import DataError, RowError
 from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.sorting import sort_rows
+from hcluster_cli.runtime.work import Work
 
 from . import formulas, transforms
+from .condensed import DISTANCES_A_TASK, pairs_at
 from .precision import TOP_EXPONENT, exponent_for_differences, powers_can_vanish, range_exponent
 from .space import Space
 
@@ -41,11 +43,21 @@ def measure(
     return space._replace(formula=formulas.PairwiseComplete((space.formula, space.width)))
 
 
-def given_distances(condensed: np.ndarray, position: np.ndarray) -> Space:
+def given_distances(condensed: np.ndarray, position: np.ndarray, work: Work) -> Space:
     """Return the space of a condensed matrix, in which each row's item is at its `position`."""
     condensed = condensed if len(position) > 1 else np.zeros(1)
+
+    def greatest(start: int, stop: int) -> float:
+        part = condensed[start:stop]
+        if not (part.min() >= 0 and (top := part.max()) < np.inf):
+            wrong = start + np.argmin(np.isfinite(part) & (part >= 0))
+            cause = f"{{}} and {{}}: {condensed[wrong]} is not a distance."
+            raise RowError(cause, *map(int, pairs_at(wrong, len(position))))
+        return top
+
+    top = max(work.spans(greatest, len(condensed), DISTANCES_A_TASK))
     # The greatest distance goes to the top of the range, which leaves the most room for squares.
-    exponent = max(math.frexp(condensed.max())[1] - TOP_EXPONENT // 2, -1000)
+    exponent = max(math.frexp(top)[1] - TOP_EXPONENT // 2, -1000)
     formula = formulas.Precomputed((condensed, len(position), 2.0**-exponent))
     return Space(position[:, None] * 1.0, formula, 1.0, exponent)
 

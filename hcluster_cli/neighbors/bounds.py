@@ -20,8 +20,8 @@ ABSENT = 2.0**90
 """The squared length of a removed point: beyond any true bound, and still a float32."""
 # Scaled coordinates stay below 2**this, far from both ends of a float32's range.
 _SCALED_BITS = 19
-# The bounds in one product. More would leave the cache before they are read.
-_BOUNDS_A_BLOCK = 1 << 18
+# The bounds in one product. Fewer cost more calls, and more leave the cache before they are read.
+_BOUNDS_A_BLOCK = 1 << 20
 # float32 is used unless it leaves these probes with more than so many candidates each.
 _PROBES, _MOST_CANDIDATES = 48, 12
 

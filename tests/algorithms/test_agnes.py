@@ -171,7 +171,7 @@ def test_given_distances(linkage):
     distances = pdist(blobs(150, 3))
     spanning = [Algorithm.CONDENSED, Algorithm.FILTER, Algorithm.COMPILED_FILTER]
     for algorithm in spanning if linkage == "single" else MATRICES:
-        tree = tree_by(algorithm, given_distances(distances, np.arange(150)), linkage)
+        tree = tree_by(algorithm, given_distances(distances, np.arange(150), WORK), linkage)
         np.testing.assert_allclose(as_matrix(tree), scipy_linkage(distances, linkage), rtol=1e-9)
 
 

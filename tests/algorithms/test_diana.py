@@ -38,7 +38,9 @@ def test_other_metrics(split, metric):
     points = np.abs(blobs(120, 3))
     distances = pdist(points, "euclidean" if metric == "given" else metric)
     space = (
-        given_distances(distances, np.arange(120)) if metric == "given" else measure(points, metric)
+        given_distances(distances, np.arange(120), WORK)
+        if metric == "given"
+        else measure(points, metric)
     )
     assert_equals_naive(diana(space, split, WORK), distances, split)
 

@@ -36,8 +36,11 @@ def frame(cell):
             "^row 139000 ",
         ),
         (lambda: hc.linkage([[0, 0], [91, 0]], metric="haversine"), "^row 1 has latitude 91"),
-        (lambda: hc.linkage(changed(pdist(POINTS), 8, -1)), "rows 1 and 3: -1.0 is not a distance"),
-        (lambda: hc.diana(changed(pdist(POINTS), 0, np.nan)), "rows 0 and 1: nan"),
+        (
+            lambda: hc.linkage(changed(pdist(POINTS), 8, -1)),
+            "row 1 and row 3: -1.0 is not a distance",
+        ),
+        (lambda: hc.diana(changed(pdist(POINTS), 0, np.nan)), "row 0 and row 1: nan"),
         (lambda: hc.linkage(np.ones(4)), "no condensed matrix"),
         (lambda: hc.linkage([]), "no condensed matrix"),
         (lambda: hc.linkage(np.ones((0, 2))), "shape"),

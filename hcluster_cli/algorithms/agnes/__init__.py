@@ -10,6 +10,7 @@ import numpy as np
 from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
+from hcluster_cli.metrics.condensed import DISTANCES_A_TASK
 from hcluster_cli.metrics.distances import condensed_matrix, square_matrix
 from hcluster_cli.metrics.formulas import Precomputed, SquaredEuclidean
 from hcluster_cli.metrics.precision import FAR_EXPONENT, TOP_EXPONENT
@@ -101,17 +102,15 @@ def _on_matrix(
 ) -> Clusters:
     """Return the points as clusters with a square or a condensed matrix of linkage distances."""
     formula = space.ordering if linkage.is_squared else space.formula
-    if is_square := algorithm is Algorithm.SQUARE:
+    is_square, count = algorithm is Algorithm.SQUARE, space.rows
+    if isinstance(formula, Precomputed):
+        matrix = _scaled_distances(space, linkage, overwrite, work)
+        formula = Precomputed((matrix, count, 1.0))
+    if is_square:
         matrix = square_matrix(formula, space.points, work)
-    elif isinstance(formula, Precomputed):
-        given, _, factor = formula.parameter
-        matrix = np.multiply(given, factor, out=given if overwrite else None)
-    else:
+    elif not isinstance(formula, Precomputed):
         matrix = condensed_matrix(formula, space.points, work)
-    if linkage.is_squared and not space.is_euclidean:
-        _square_in_place(matrix, space.exponent)
     if linkage.is_squared and slots.weight.max() > 1:  # Ward's distance grows with repeated rows.
-        count = space.rows
         one, other = np.ogrid[:count, :count] if is_square else np.triu_indices(count, 1)
         matrix = linkage.from_moments(matrix, slots.weight[one], slots.weight[other], 0.0)
     if is_square:
@@ -119,17 +118,26 @@ def _on_matrix(
     return CondensedClusters(matrix, linkage, slots, work)
 
 
-def _square_in_place(distances: np.ndarray, exponent: int) -> None:
-    """Square precomputed distances, which have been divided by 2**`exponent`."""
-    has_far_value = exponent + TOP_EXPONENT // 2 > FAR_EXPONENT
+def _scaled_distances(space: Space, linkage: Linkage, overwrite: bool, work: Work) -> np.ndarray:
+    """Return a precomputed matrix in the unit of its space, and squared if the linkage needs it."""
+    given, _, factor = space.formula.parameter
+    matrix = given if overwrite else np.empty_like(given)
+    has_far_value = space.exponent + TOP_EXPONENT // 2 > FAR_EXPONENT
+
+    def scale(start: int, stop: int) -> None:
+        part = np.multiply(given[start:stop], factor, out=matrix[start:stop])
+        if linkage.is_squared:
+            with np.errstate(under="raise" if has_far_value else "ignore"):
+                part *= part
+
     try:
-        with np.errstate(under="raise" if has_far_value else "ignore"):
-            np.square(distances, out=distances)
+        work.spans(scale, len(given), DISTANCES_A_TASK)
     except FloatingPointError:
         raise DataError(
             "this linkage squares the distances, and the greatest is too many times the least for "
             "a float to hold both. If it stands for an absent pair, give a smaller number."
         ) from None
+    return matrix
 
 
 def _average_in_two_stages(clusters: KdTreeClusters[AverageGeometry], work: Work) -> MergeLog:

@@ -12,43 +12,68 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.metrics.condensed import pair_index, row_offset, row_slice
-from hcluster_cli.runtime.jit import Kernel, inlined, jitable, with_methods
+from hcluster_cli.metrics.condensed import DISTANCES_A_TASK, pair_index, row_offset, row_slice
+from hcluster_cli.runtime.jit import Kernel, inlined, with_methods
+from hcluster_cli.runtime.vectors import overwrite, update
 from hcluster_cli.runtime.work import Work
 
 from ..linkages import Linkage
 from ..merging.clusters import Clusters
 from ..merging.slots import Slots, begin_search, offer, reordered
 
-# With fewer distances, a task does not pay for its start.
-_DISTANCES_A_TASK = 1 << 18
 # More searches in a task read more of each cache line, but leave threads idle at the end.
 _FEWEST_SEARCHES_A_TASK, _MOST_SEARCHES_A_TASK = 8, 1024
 _NO_PARTNER = -1
+_IN_COLUMN, _FIRST_INACTIVE = 0, 1
+
+
+class _Round(NamedTuple):
+    kept: np.ndarray
+    """The slots that are to hold the unions, in ascending order."""
+    partner: np.ndarray
+    """For each slot, the slot that it merges with, or `_NO_PARTNER`."""
+    between: np.ndarray
+    """For each kept slot, the distance to its partner."""
 
 
 @with_methods
 class _MatrixSteps(NamedTuple):
     matrix: np.ndarray
     linkage: Linkage
-    partner: np.ndarray
-    """For each slot in a merge under way, the slot that it merges with."""
-    between: np.ndarray
-    """For each slot that is to hold a union, the distance between the two parts."""
-    only_slot: np.ndarray
-    only_limit: np.ndarray
-    """Scratch space, in which a single step is a batch of one."""
+    offsets: np.ndarray
+    """Each slot's `row_offset`. An inactive slot has that of an inactive row no later than its own.
+
+    So a loop down a column needs no branch, which would keep its cache misses from overlapping.
+    """
+    column: np.ndarray
+    state: np.ndarray
+    """The slot whose distances to the earlier ones are in `column`, and the first inactive slot."""
 
     def find_nearest(self, slots: Slots, slot: int) -> None:
-        self.only_slot[0] = slot
-        _search(self.matrix, slots, self.only_slot, self.only_limit)
+        limit = _search_row(self.matrix, slots, slot)
+        # The generic algorithm needs each pair in the search of only one of its two slots, so a
+        # single point can leave its column to the earlier ones. Rounds need the true nearest.
+        if self.linkage.is_reducible or slots.version[slot] > 0:
+            if self.state[_IN_COLUMN] != slot:
+                _read_column(self, slot)
+            for other in range(slot):
+                if self.column[other] <= limit and slots.is_active[other]:
+                    limit = offer(slots, slot, other, self.column[other])
 
     def merge_pair(self, slots: Slots, one: int, other: int) -> int:
-        kept = self.only_slot[0] = max(one, other)
-        self.partner[one], self.partner[other] = other, one
-        self.between[kept] = self.matrix[pair_index(one, other, len(slots.leaf))]
-        _update_rows(self, slots, self.only_slot, 0, kept + 1)
-        self.partner[kept] = _NO_PARTNER
+        matrix, linkage, offsets, column, state = self
+        kept, gone, weight, count = max(one, other), min(one, other), slots.weight, len(column)
+        between, a, b = _entry(matrix, kept, gone, count), weight[kept], weight[gone]
+        # With its row after its column, the buffer has all the distances of `gone`.
+        _read_column(self, gone)
+        update(overwrite, column[gone + 1 :], matrix[row_slice(gone, gone + 1, count)], 0.0)
+        state[_IN_COLUMN], state[_FIRST_INACTIVE] = kept, min(state[_FIRST_INACTIVE], gone)
+        offsets[gone] = row_offset(state[_FIRST_INACTIVE], count)
+        for i in range(kept):
+            at = np.uint64(offsets[i] + kept)
+            matrix[at] = column[i] = linkage.update(matrix[at], column[i], between, a, b, weight[i])
+        own, its = matrix[row_slice(kept, kept + 1, count)], column[kept + 1 :]
+        _update_row(linkage, own, its, (between, a, b), weight[kept + 1 :])
         return kept
 
 
@@ -59,26 +84,28 @@ class CondensedClusters(Clusters):
         self._matrix, self._linkage, self.slots, self._work = matrix, linkage, slots, work
 
     def steps(self) -> _MatrixSteps:
-        count = len(self.slots.leaf)
-        by_slot = np.full(count, _NO_PARTNER), np.empty(count)
-        return _MatrixSteps(self._matrix, self._linkage, *by_slot, np.zeros(1, int), np.zeros(1))
+        is_active, count = self.slots.is_active, len(self.slots.leaf)
+        first_inactive = np.append(is_active, False).argmin()
+        offsets = row_offset(np.where(is_active, np.arange(count), first_inactive), count)
+        state = np.array([-1, first_inactive])
+        return _MatrixSteps(self._matrix, self._linkage, offsets, np.zeros(count), state)
 
     def search(self, stale: np.ndarray) -> None:
         def search(start: int, stop: int) -> None:
-            limits = np.empty(stop - start)
-            _search_kernel.compiled(self._matrix, self.slots, stale[start:stop], limits)
+            _search.compiled(self._matrix, self.slots, stale[start:stop], np.empty(stop - start))
 
         share = min(len(stale) // (4 * self._work.threads), _MOST_SEARCHES_A_TASK)
-        fewest = max(_DISTANCES_A_TASK // len(self.slots.leaf), _FEWEST_SEARCHES_A_TASK)
+        fewest = max(DISTANCES_A_TASK // len(self.slots.leaf), _FEWEST_SEARCHES_A_TASK)
         self._work.spans(search, len(stale), max(share, fewest))
 
     def merge_pairs(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        steps, count, kept = self.steps(), len(self.slots.leaf), np.maximum(one, other)
-        steps.partner[one], steps.partner[other] = other, one
-        steps.between[kept] = self._matrix[pair_index(one, other, count)]
-        update = partial(_update_kernel.compiled, steps, self.slots, np.sort(kept))
-        share = max(count // (8 * self._work.threads), _DISTANCES_A_TASK // (len(kept) + 1))
-        self._work.spans(update, count, share)
+        count, kept = len(self.slots.leaf), np.maximum(one, other)
+        merges = _Round(np.sort(kept), np.full(count, _NO_PARTNER), np.empty(count))
+        merges.partner[one], merges.partner[other] = other, one
+        merges.between[kept] = self._matrix[pair_index(one, other, count)]
+        kernel = partial(_update_rows.compiled, self._matrix, self._linkage, self.slots, merges)
+        share = max(count // (8 * self._work.threads), DISTANCES_A_TASK // (len(kept) + 1))
+        self._work.spans(kernel, count, share)
         return kept
 
     def compact(self, active: np.ndarray) -> None:
@@ -86,17 +113,38 @@ class CondensedClusters(Clusters):
         self.slots = reordered(self.slots, active)
 
 
-@jitable
+@inlined
+def _read_column(steps: _MatrixSteps, slot: int) -> None:
+    for other in range(slot):
+        steps.column[other] = steps.matrix[np.uint64(steps.offsets[other] + slot)]
+    steps.state[_IN_COLUMN] = slot
+
+
+@inlined
+def _update_row(
+    linkage: Linkage, own: np.ndarray, its: np.ndarray, merge: tuple, weights: np.ndarray
+) -> None:
+    """Make a row that of a union. `merge` is the distance of its two parts, and their weights."""
+    for j in range(len(own)):
+        own[j] = linkage.update(own[j], its[j], merge[0], merge[1], merge[2], weights[j])
+
+
+@inlined
+def _search_row(matrix: np.ndarray, slots: Slots, slot: int) -> float:
+    """Start a slot's search with the later slots, and return its limit."""
+    row, limit = matrix[row_slice(slot, slot + 1, len(slots.leaf))], begin_search(slots, slot)
+    for j in range(len(row)):
+        if row[j] <= limit and slots.is_active[slot + 1 + j]:
+            limit = offer(slots, slot, slot + 1 + j, row[j])
+    return limit
+
+
+@Kernel
 def _search(matrix: np.ndarray, slots: Slots, stale: np.ndarray, limits: np.ndarray) -> None:
     """Find the neighbours of the `stale` slots, which ascend. `limits` is scratch space."""
     is_active, count = slots.is_active, len(slots.leaf)
     for i in range(len(stale)):
-        slot = stale[i]
-        row, limit = matrix[row_slice(slot, slot + 1, count)], begin_search(slots, slot)
-        for j in range(len(row)):
-            if row[j] <= limit and is_active[slot + 1 + j]:
-                limit = offer(slots, slot, slot + 1 + j, row[j])
-        limits[i] = limit
+        limits[i] = _search_row(matrix, slots, stale[i])
     # Each earlier slot's row has one more distance for every stale slot after it.
     for other in range(stale[-1]):
         while stale[0] <= other:
@@ -109,14 +157,16 @@ def _search(matrix: np.ndarray, slots: Slots, stale: np.ndarray, limits: np.ndar
                     limits[i] = offer(slots, stale[i], other, distance)
 
 
-@jitable
-def _update_rows(steps: _MatrixSteps, slots: Slots, kept: np.ndarray, low: int, high: int) -> None:
-    """Apply the merges into the ascending slots `kept` to the rows from `low` up to `high`.
+@Kernel
+def _update_rows(
+    matrix: np.ndarray, linkage: Linkage, slots: Slots, merges: _Round, low: int, high: int
+) -> None:
+    """Apply a round's merges to the rows from `low` up to `high`.
 
     A row is written by one thread, and reads only itself and the rows of slots that are being
     emptied, which no one writes. So threads need no lock.
     """
-    matrix, linkage, partner, between, _, _ = steps
+    kept, partner, between = merges
     weight, count = slots.weight, len(slots.leaf)
     for row in range(low, high):
         mate = partner[row]
@@ -128,9 +178,7 @@ def _update_rows(steps: _MatrixSteps, slots: Slots, kept: np.ndarray, low: int, 
         if has_mate:
             own = matrix[row_slice(row, row + 1, count)]
             its = matrix[row_slice(mate, row + 1, count)]
-            thirds = weight[row + 1 :]
-            for j in range(len(own)):
-                own[j] = linkage.update(own[j], its[j], inner, weight_a, weight_b, thirds[j])
+            _update_row(linkage, own, its, (inner, weight_a, weight_b), weight[row + 1 :])
         # Then each later slot that takes in a partner gets the distance to that union.
         while len(kept) and kept[0] <= row:
             kept = kept[1:]
@@ -151,9 +199,6 @@ def _update_rows(steps: _MatrixSteps, slots: Slots, kept: np.ndarray, low: int, 
 @inlined
 def _entry(matrix: np.ndarray, one: int, other: int, count: int) -> float:
     return matrix[np.uint64(pair_index(one, other, count))]
-
-
-_search_kernel, _update_kernel = Kernel(_search), Kernel(_update_rows)
 
 
 @Kernel

@@ -10,7 +10,7 @@ from hcluster_cli.dendrogram.build import Links, concatenate
 from hcluster_cli.metrics.condensed import row_slice
 from hcluster_cli.neighbors.bounds import least_of_each
 from hcluster_cli.runtime.jit import Kernel
-from hcluster_cli.runtime.vectors import argmax
+from hcluster_cli.runtime.vectors import float_bits
 from hcluster_cli.runtime.work import Work
 
 from .edges import contract, edge_key, in_order
@@ -24,8 +24,8 @@ def boruvka_on_matrix(matrix: np.ndarray, count: int, work: Work) -> Links:
     component, components, found = np.arange(count, dtype=np.int32), count, []
 
     def search(low: int, high: int) -> Links:
-        edges = Links(np.arange(count), np.zeros(count, np.int64), np.full(count, np.inf))
-        _nearest_outside.compiled(matrix, component, edges, np.empty(count), low, high)
+        edges = Links(np.arange(count), np.zeros(count, np.int32), np.full(count, np.inf))
+        _nearest_outside.compiled(matrix, component, edges, low, high)
         return edges
 
     while components > 1:
@@ -41,7 +41,7 @@ def boruvka_on_matrix(matrix: np.ndarray, count: int, work: Work) -> Links:
 
 @Kernel
 def _nearest_outside(
-    matrix: np.ndarray, component: np.ndarray, edges: Links, spare: np.ndarray, low: int, high: int
+    matrix: np.ndarray, component: np.ndarray, edges: Links, low: int, high: int
 ) -> None:
     """Give each item its shortest edge out of its component, among rows `low`..`high`.
 
@@ -52,12 +52,15 @@ def _nearest_outside(
         row, own = matrix[row_slice(item, item + 1, len(component))], component[item]
         later = slice(item + 1, len(component))
         components, nearests, lengths = component[later], nearest[later], length[later]
-        negated = spare[: len(row)]
-        for j in range(len(row)):  # With no branch, this loop runs in SIMD.
-            distance = row[j] if components[j] != own else np.inf
-            nearests[j] = item if distance < lengths[j] else nearests[j]
-            lengths[j] = min(lengths[j], distance)
-            negated[j] = -distance
-        best = argmax(negated)
-        if -negated[best] < length[item]:
-            nearest[item], length[item] = item + 1 + best, -negated[best]
+        # The compiler runs a minimum in SIMD only if it is of integers, so these use the bits.
+        least, best = float_bits(np.inf), len(row)
+        for j in range(len(row)):
+            distance = abs(row[j]) if components[j] != own else np.inf
+            least = min(least, float_bits(distance))
+            if distance < lengths[j]:
+                nearests[j], lengths[j] = item, distance
+        if least < float_bits(length[item]):
+            for j in range(len(row)):
+                is_least = (float_bits(abs(row[j])) == least) & (components[j] != own)
+                best = min(best, j if is_least else len(row))
+            nearest[item], length[item] = item + 1 + best, abs(row[best])
