@@ -20,7 +20,7 @@ from hcluster_cli.prepare.options import Preparation
 from hcluster_cli.prepare.rows import TableInfo, featureless
 from hcluster_cli.runtime.work import current_work
 
-from .arguments import dataset_of, distances_of, tree_of
+from .arguments import dataset_of, distances_of, shape_of, tree_of
 from .calls import library_call
 
 Counts = int | Sequence[int] | str | None
@@ -127,7 +127,7 @@ def to_newick(Z: ArrayLike, ids: Iterable[object] | None = None) -> str:
 def _linkage_matrix(
     y: Any, method: Agnes | Diana, metric: Any, p: float | None, scale: str, missing: str
 ) -> np.ndarray:
-    is_condensed, work = np.ndim(y) == 1, current_work()
+    is_condensed, work = len(shape_of(y)) == 1, current_work()
     if is_condensed or callable(metric):
         if (p, scale, missing) != (None, "none", "error"):
             raise ValueError("p, scale and missing are for a table under a named metric.")
@@ -135,7 +135,7 @@ def _linkage_matrix(
             raise ValueError("this method is defined for the euclidean metric only.")
         check_settings(method, Preparation(), Cutting())  # As in SciPy, a matrix has no metric.
         return np.column_stack(build_tree(distances_of(y, metric, work), method, work))
-    if (metric, scale) == ("seuclidean", "none"):
+    if metric == "seuclidean":  # This is the same under any other scaling of the columns.
         metric, scale = "euclidean", "zscore"
     if metric not in METRICS:
         raise ValueError(f"metric {metric} is not one of {', '.join(METRICS)}. Pass SciPy's pdist.")
@@ -157,8 +157,10 @@ def _cluster_labels(
     metric: str = "euclidean",
     scale: str = "none",
     missing: str = "error",
-    threads: int | None = None,
+    **others: Any,
 ) -> np.ndarray:
+    for keyword in others.keys() - {"threads"}:
+        raise TypeError(f"unexpected keyword argument {keyword!r}. The number of clusters is k.")
     cutting = _cutting(k, height, min_size=min_size, refine=refine, seed=seed)
     preparation = Preparation(metric, None, scale, missing)
     check_settings(method, preparation, cutting)

@@ -26,7 +26,8 @@ from hcluster_cli.runtime.work import Work
 Value = TypeVar("Value")
 
 # About as many as a chunk of a file has, so that BIRCH takes the same time and gives up as little.
-_CELLS_A_BATCH = 1 << 18
+_CELLS_PER_BATCH = 1 << 18
+_MEND = "Fill it in, or give --missing mean or pairwise with a named metric."
 
 
 @dataclass
@@ -34,7 +35,7 @@ class _SlicedBatches(HeldBatches):
     work: Work
 
     def map(self, function: Callable[[Rows], Value]) -> Iterator[Value]:
-        rows, step = self.rows, _CELLS_A_BATCH // self.rows.values.shape[1] + 1
+        rows, step = self.rows, _CELLS_PER_BATCH // self.rows.values.shape[1] + 1
 
         def on_batch(first: int) -> Value:
             ids, values = rows.ids[first : first + step], rows.values[first : first + step]
@@ -44,17 +45,26 @@ class _SlicedBatches(HeldBatches):
         return self.work.map(on_batch, range(0, len(rows.ids), step))
 
 
+def shape_of(table: Any) -> tuple[int, ...]:
+    """Return the shape of an array, a DataFrame or nested lists."""
+    if hasattr(table, "toarray"):
+        raise DataError("a sparse matrix is not taken. Pass its toarray().")
+    try:
+        return np.shape(table)
+    except ValueError:
+        row = next((at for at, own in enumerate(table) if np.size(own) != np.size(table[0])), 0)
+        raise DataError(f"row {row}: the rows differ in length.") from None
+
+
 def dataset_of(
     table: Any, preparation: Preparation, work: Work, in_batches: bool = False
 ) -> Dataset:
     """Return a table's rows as points. Every column is a feature."""
     if preparation.missing == "drop":
         raise UsageError("the result has an entry for every row, so remove incomplete rows first.")
-    if np.ndim(table) != 2 or 0 in np.shape(table):
-        raise DataError(
-            f"expected a table with a row for each point, not the shape {np.shape(table)}."
-        )
-    is_frame, (count, width) = hasattr(table, "iloc"), np.shape(table)
+    if len(shape := shape_of(table)) != 2 or 0 in shape:
+        raise DataError(f"expected a table with a row for each point, not the shape {shape}.")
+    is_frame, (count, width) = hasattr(table, "iloc"), shape
     names = list(map(str, table.columns if is_frame else range(width)))
 
     def place(row: int, column: int | None = None) -> str:
@@ -75,15 +85,12 @@ def dataset_of(
             cells[:, column], levels[column] = encode(texts, partial(place, column=column))
     values = _floats(cells, lambda cell: place(*divmod(cell, width)))
     if not np.isfinite(values).all():
-        may_lack = (preparation.missing == "pairwise") | (
-            (preparation.missing == "mean") & ~is_text
-        )
+        is_filled = (preparation.missing == "mean") & ~is_text
+        may_lack = is_filled | (preparation.missing == "pairwise")
         for row, column in np.argwhere(np.isinf(values))[:1].tolist():
             raise DataError(f"{place(row, column)}: an infinite value.")
         for row, column in np.argwhere(np.isnan(values) & ~may_lack)[:1].tolist():
-            raise DataError(
-                f"{place(row, column)}: a missing value. Give --missing mean or pairwise."
-            )
+            raise DataError(f"{place(row, column)}: a missing value. {_MEND}")
         values = values.copy()  # Missing cells are filled in place.
     if matrix_kind(values) == "distances":
         work.warn("the table looks like a square of distances, yet its rows are taken as points.")

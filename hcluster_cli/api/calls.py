@@ -19,7 +19,9 @@ Value = TypeVar("Value")
 
 # The library's messages name the command's options. In this order, these make keywords of them.
 _REWORDINGS = (
-    (r",? with --(exclude|columns)| or --missing drop|--missing drop or |drop or |drop, ", ""),
+    (r",? with --(exclude|columns)| or --missing drop|drop or |drop, ", ""),
+    (r"--(missing|linkage|metric|scale) ([a-z]+)\b(?<!must)(?<!and)", r'--\1="\2"'),
+    (r"(?<![\w-])-k (\d+)", r"k=\1"),
     (r"(agnes )?--linkage", "--method"),
     (r"hcluster (cure|birch)", r"\1"),
     (r"((?<!\w)--[a-z]+)-(?=[a-z])", r"\1_"),

@@ -63,7 +63,7 @@ def stream_rows(
     """Label the rows as they are read, and write them if the main output is the assignments."""
     output, delimiter = request.output, _delimiter(clustering.fit, target)
     if output.format != "assignments":
-        deque(clustering.label_batches(bool), maxlen=0)
+        deque(clustering.label_batches(lambda _: None), maxlen=0)
         return
     batches = clustering.label_batches(partial(_leading_cells, output.append, delimiter))
     blocks = (

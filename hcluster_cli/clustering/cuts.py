@@ -9,7 +9,7 @@ from hcluster_cli.dendrogram import cutting as tree_cuts
 from hcluster_cli.dendrogram.cutting import Cut, cuts_at_counts, cuts_at_heights, height_and_gap
 from hcluster_cli.dendrogram.scores import silhouettes
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.errors import DataError, UsageError
+from hcluster_cli.errors import DataError, UsageError, counted
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.runtime.work import Work
 
@@ -54,10 +54,12 @@ def make_cuts(
     most = tree_cuts.most_clusters(tree, is_large)
     if (wanted := max(cutting.counts, default=1)) > most:
         raise DataError(
-            f"no cut gives {wanted} clusters of at least {cutting.min_size} rows; the most is "
-            f"{most}. Lower -k or --min-size."
+            f"no cut gives {counted(wanted, 'cluster')} of at least {cutting.min_size} rows; the "
+            f"most is {most}. Lower {'-k or ' if most else ''}--min-size."
         )
-    counts = cutting.counts or range(2, min(MOST_COMPARED, most, tree.leaves - 1) + 1) or [most]
+    # Without counts, a range is compared. A tree too small for that has only its finest cut.
+    compared = range(2, min(MOST_COMPARED, most, tree.leaves - 1) + 1)
+    counts = cutting.counts or compared or [most]
     cuts = cuts_at_counts(tree, counts, is_large)
     if cutting.auto:
         cuts = [_best(tree, cuts, scorer, weights, work)]

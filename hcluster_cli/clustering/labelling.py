@@ -1,7 +1,8 @@
 """From a fit's cuts to each row's cluster.
 
-A row's group is its subtree if it is a leaf, and else that of its nearest prototype. K-means may
-then move it, a group that ends up too small becomes outliers, and a `Partition` numbers the rest.
+A group is a cluster before it has its final number. Where the rows are the tree's leaves, the cut
+gives their groups; under a model, each row takes that of its nearest prototype. K-means may then
+move it, a group that ends up too small becomes outliers, and a `Partition` numbers the rest.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,7 +27,7 @@ from .settings import Cutting
 Extract = TypeVar("Extract")
 
 # Each task sets the prototypes up for products anew, which this many rows pay for.
-_ROWS_A_TASK = 1 << 16
+_ROWS_PER_TASK = 1 << 16
 
 
 def label_rows(
@@ -39,7 +40,7 @@ def label_rows(
         groups = cut.labels
         if isinstance(fit, Model):
             coordinates = coordinates_of(rows, preparation.metric)
-            parts = np.array_split(coordinates, len(coordinates) // _ROWS_A_TASK + 1)
+            parts = np.array_split(coordinates, len(coordinates) // _ROWS_PER_TASK + 1)
             groups = np.concatenate(list(work.map(fit.prototypes[at].nearest, parts)))
             sizes = np.bincount(groups, minlength=cut.clusters + 1)
             prototypes = fit.prototypes[at].without_small(sizes, cutting.min_size)
@@ -51,7 +52,8 @@ def label_rows(
                 means = Prototypes(*means_of(coordinates, groups, preparation.is_on_sphere))
                 leaf_groups = partial(_nearest_mean, prototypes, means, fit.coordinates)
             groups = groups * (np.bincount(groups) >= cutting.min_size)[groups]
-        partition = Partition(cut, leaf_groups if isinstance(fit, Model) else groups.view)
+        # Pictures may ask for the leaves' groups later. Without a model, those are the rows'.
+        partition = Partition(cut, leaf_groups if isinstance(fit, Model) else groups.copy)
         clustering.partitions.append(partition)
         clustering.labels.append(partition.add(groups))
     _warn_of_fewer(clustering, cutting, work)
@@ -89,7 +91,7 @@ def label_stream(model: Model, dataset: Dataset, cutting: Cutting) -> StreamedCl
     prototypes = model.prototypes
     if cutting.min_size > 1:  # A model's sizes are estimates, so the rows are counted first.
         sizes = [np.zeros(cut.clusters + 1, np.int64) for cut in model.cuts]
-        for _, groups in _grouped(dataset, prototypes, bool):
+        for _, groups in _grouped(dataset, prototypes, lambda _: None):
             for size, own in zip(sizes, groups, strict=True):
                 size += np.bincount(own, minlength=len(size))
         pairs = zip(prototypes, sizes, strict=True)

@@ -12,7 +12,7 @@ from .order import node_sizes
 from .tree import Dendrogram
 
 # The plain loop steps that one link takes.
-_STEPS_A_LINK = 8
+_STEPS_PER_LINK = 8
 
 
 class Links(NamedTuple):
@@ -48,7 +48,7 @@ def from_links(leaves: int, links: Links) -> Dendrogram:
     sets[:, 0] = sets[:, 1] = np.arange(leaves)
     left, right, size = np.empty((3, leaves - 1), np.int64)
     tree = Dendrogram(left, right, np.empty(leaves - 1), size)
-    _join.for_steps(_STEPS_A_LINK * len(links.height))(links, sets, tree)
+    _join.for_steps(_STEPS_PER_LINK * len(links.height))(links, sets, tree)
     return tree
 
 

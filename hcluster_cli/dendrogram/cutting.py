@@ -14,7 +14,7 @@ from .tree import Dendrogram
 # Heights that differ by less than this share are equal but for rounding.
 ROUNDING = 1e-11
 # NumPy climbs from this many nodes in the time of one plain loop step.
-_NODES_A_STEP = 20
+_NODES_PER_STEP = 20
 
 
 class Cut(NamedTuple):
@@ -44,6 +44,7 @@ def cuts_at_counts(
     """
     stops = [tree.leaves - count for count in counts]
     if is_large is not None:
+        # A merge changes the count by at most 1, up or down. The coarsest cut that has it is taken.
         reached = _counts_reached(tree, is_large)[::-1]
         stops = [tree.leaves - 1 - int(np.argmax(reached == count)) for count in counts]
     heights = []
@@ -134,7 +135,7 @@ def _cuts(
 def _highest_kept(parent: np.ndarray, is_kept: np.ndarray, leaves: int) -> np.ndarray:
     """Return each node's highest ancestor that is kept, or itself. The first nodes are leaves."""
     top = np.where(is_kept.take(parent), parent, np.arange(len(parent)))
-    _climb_kernel.for_steps(len(top) / _NODES_A_STEP)(top, leaves)
+    _climb_kernel.for_steps(len(top) / _NODES_PER_STEP)(top, leaves)
     return top
 
 

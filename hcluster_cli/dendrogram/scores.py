@@ -20,7 +20,7 @@ SILHOUETTE_ROWS = 5_000
 # A small cluster keeps this many rows in that sample. Fewer would misjudge the distance to it.
 _FEWEST_OF_A_CLUSTER = 20
 # The distances that a task holds, and its rows. Larger tasks share the work less evenly.
-_DISTANCES_A_TASK, _MOST_ROWS_A_TASK = 1 << 21, 512
+_DISTANCES_PER_TASK, _MOST_ROWS_PER_TASK = 1 << 21, 512
 
 
 def coefficient(tree: Dendrogram) -> float | None:
@@ -81,7 +81,7 @@ def silhouettes(space: Space, labelings: Sequence[np.ndarray], seed: int, work: 
         to_cells = np.add.reduceat(block, references.offsets[:-1], axis=1) * stands_for
         return np.array([_summed_widths(to_cells, cell[rows], *cut) for cut in cuts])
 
-    step = min(_DISTANCES_A_TASK // columns.shape[1] + 1, _MOST_ROWS_A_TASK)
+    step = min(_DISTANCES_PER_TASK // columns.shape[1] + 1, _MOST_ROWS_PER_TASK)
     total, count = np.sum(work.spans(score, len(scored), step, "Scoring"), axis=0).T
     return np.where(count > 0, total / np.maximum(count, 1), np.nan)
 

@@ -8,7 +8,7 @@ import orjson
 from .text import Cells, widened
 
 # The Python floats of a larger part would leave the cache before they are packed.
-_BYTES_A_PART = 1 << 16
+_BYTES_PER_PART = 1 << 16
 _EACH_BYTE = 0x0101010101010101
 
 
@@ -18,7 +18,7 @@ def json_numbers(text: bytes) -> np.ndarray | None:
         return None
     parts, start = [], 0
     while start <= len(text):  # In parts, so that Python's floats stay in the cache.
-        stop = text.find(b",", start + _BYTES_A_PART)
+        stop = text.find(b",", start + _BYTES_PER_PART)
         stop = len(text) if stop < 0 else stop
         try:
             numbers = orjson.loads(b"[%b]" % text[start:stop])

@@ -6,7 +6,7 @@ import numpy as np
 
 from hcluster_cli.runtime.jit import inlined
 
-DISTANCES_A_TASK = 1 << 19
+DISTANCES_PER_TASK = 1 << 19
 """With fewer, a task on a matrix does not pay for its start. More would leave the cache."""
 
 

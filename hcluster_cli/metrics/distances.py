@@ -22,7 +22,7 @@ TERMS_PER_STEP = 400
 # The terms in a NumPy temporary, or coordinates in a compiled tile. More would leave the cache.
 _CACHED_TERMS = 1 << 16
 # Rows of a matrix in one task: enough to reuse a tile, and few enough to share the work evenly.
-_ROWS_A_TASK = 128
+_ROWS_PER_TASK = 128
 
 
 @inlined
@@ -144,7 +144,7 @@ def square_matrix(formula: Formula, points: np.ndarray, work: Work) -> np.ndarra
         matrix[start:, start:stop] = block.T
         matrix[start:stop, start:] = block
 
-    work.spans(fill, len(points), _ROWS_A_TASK)
+    work.spans(fill, len(points), _ROWS_PER_TASK)
     return matrix
 
 
@@ -153,7 +153,7 @@ def condensed_matrix(formula: Formula, points: np.ndarray, work: Work) -> np.nda
     count = len(points)
     matrix = np.empty(count * (count - 1) // 2)
     fill = partial(_fill_condensed.compiled, formula, points, points.T.copy(), matrix)
-    work.spans(fill, count, _ROWS_A_TASK, "Measuring distances")
+    work.spans(fill, count, _ROWS_PER_TASK, "Measuring distances")
     return matrix
 
 

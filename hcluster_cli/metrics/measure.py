@@ -11,7 +11,7 @@ from hcluster_cli.runtime.sorting import sort_rows
 from hcluster_cli.runtime.work import Work
 
 from . import formulas, transforms
-from .condensed import DISTANCES_A_TASK, pairs_at
+from .condensed import DISTANCES_PER_TASK, pairs_at
 from .precision import TOP_EXPONENT, exponent_for_differences, powers_can_vanish, range_exponent
 from .space import Space
 
@@ -55,7 +55,7 @@ def given_distances(condensed: np.ndarray, position: np.ndarray, work: Work) -> 
             raise RowError(cause, *map(int, pairs_at(wrong, len(position))))
         return top
 
-    top = max(work.spans(greatest, len(condensed), DISTANCES_A_TASK))
+    top = max(work.spans(greatest, len(condensed), DISTANCES_PER_TASK))
     # The greatest distance goes to the top of the range, which leaves the most room for squares.
     exponent = max(math.frexp(top)[1] - TOP_EXPONENT // 2, -1000)
     formula = formulas.Precomputed((condensed, len(position), 2.0**-exponent))

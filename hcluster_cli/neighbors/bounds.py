@@ -21,7 +21,7 @@ ABSENT = 2.0**90
 # Scaled coordinates stay below 2**this, far from both ends of a float32's range.
 _SCALED_BITS = 19
 # The bounds in one product. Fewer cost more calls, and more leave the cache before they are read.
-_BOUNDS_A_BLOCK = 1 << 20
+_BOUNDS_PER_BLOCK = 1 << 20
 # float32 is used unless it leaves these probes with more than so many candidates each.
 _PROBES, _MOST_CANDIDATES = 48, 12
 
@@ -114,7 +114,7 @@ class ProductBounds:
     @property
     def queries_a_block(self) -> int:
         """Return the best size of a block. A wide product needs many to pay for reading `rows`."""
-        return max(_BOUNDS_A_BLOCK // len(self.rows), min(self.rows.shape[1] + 8, 256))
+        return max(_BOUNDS_PER_BLOCK // len(self.rows), min(self.rows.shape[1] + 8, 256))
 
     def _scaled(self, points: np.ndarray, residue: Any) -> tuple[np.ndarray, np.ndarray]:
         origin, scale, relative_error, absolute_error = self.frame

@@ -24,7 +24,7 @@ _STEPS = 3
 # Longer chunks sweep faster, and have looser boxes.
 _LONGEST_CHUNK = 512
 # In NumPy, larger blocks cost fewer calls, and measure more pairs twice.
-_ROWS_A_BLOCK = 128
+_ROWS_PER_BLOCK = 128
 
 Pair = tuple[float, int, int]
 """A distance, and the positions of its two points."""
@@ -54,9 +54,9 @@ def farthest_pair(
 ) -> Pair:
     """Return the farthest pair of `columns[:, start:stop]`, or any that is beyond `enough`."""
     best = (0.0, start, start)
-    for first in range(start, stop, _ROWS_A_BLOCK):
+    for first in range(start, stop, _ROWS_PER_BLOCK):
         later = columns[:, first:stop]
-        block = distance_block(formula, later[:, :_ROWS_A_BLOCK].T, later)
+        block = distance_block(formula, later[:, :_ROWS_PER_BLOCK].T, later)
         row, column = divmod(int(block.argmax()), block.shape[1])
         if block[row, column] > best[0]:
             best = (block[row, column], first + row, first + column)

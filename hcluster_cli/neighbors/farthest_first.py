@@ -23,9 +23,9 @@ from . import kdtree
 # Smaller cells are skipped more often, but each pick has to test them all.
 _CELL_SIZE = 512
 # The kernel returns after so many picks, for the progress bar.
-_PICKS_A_REPORT = 256
+_PICKS_PER_REPORT = 256
 # The plain loop steps that one pick takes, besides its sweep.
-_STEPS_A_PICK = 20
+_STEPS_PER_PICK = 20
 
 
 class Traversal(NamedTuple):
@@ -95,7 +95,7 @@ def _cells_of(columns: np.ndarray) -> _Cells:
 
 def farthest_sample(points: np.ndarray, size: int, seed: int, work: Work) -> np.ndarray:
     """Return the first `size` rows of a traversal from a random row, in ascending order."""
-    compiled = worth_compiling(size * (_STEPS_A_PICK + points.size / TERMS_PER_STEP))
+    compiled = worth_compiling(size * (_STEPS_PER_PICK + points.size / TERMS_PER_STEP))
     points, order = conditioned(points).points.copy(), np.arange(len(points))
     if compiled:
         _, order = kdtree.build(points, _CELL_SIZE // 4, work)
@@ -105,7 +105,7 @@ def farthest_sample(points: np.ndarray, size: int, seed: int, work: Work) -> np.
         extend = partial(_traverse_cells.compiled, state, _cells_of(state.columns))
     picks = np.empty(size, np.int64)
     picks[0] = row_hashes(seed, order).argmin()
-    for start in range(1, size, _PICKS_A_REPORT):
-        extend(picks[start - 1 : start + _PICKS_A_REPORT])
+    for start in range(1, size, _PICKS_PER_REPORT):
+        extend(picks[start - 1 : start + _PICKS_PER_REPORT])
         work.progress("Sampling", start, size)
     return np.sort(order[picks])

@@ -21,9 +21,9 @@ from hcluster_cli.runtime.work import Work
 # Each width up to this has kernels of its own with unrolled loops, which costs a compilation each.
 _MOST_COLUMNS_UNROLLED = 5
 # Subtrees of this many points are built by one thread each. Smaller ones gain nothing by sharing.
-_POINTS_A_TASK = 1 << 15
+_POINTS_PER_TASK = 1 << 15
 # A node's widest axis is judged from this many points. More hardly improve the boxes.
-_SAMPLES_A_NODE = 24
+_SAMPLES_PER_NODE = 24
 
 
 class KdTree(NamedTuple):
@@ -150,7 +150,7 @@ def build(points: np.ndarray, leaf_size: int, work: Work) -> tuple[KdTree, np.nd
     tree = KdTree(count, depth, axis, split, np.empty((2 << depth, 2, width)), unrolled)
     building = _Building(tree, points, np.arange(count))
     # Down to this level each node is a task, and from there each whole subtree is.
-    last_shared = min((count // _POINTS_A_TASK).bit_length(), depth)
+    last_shared = min((count // _POINTS_PER_TASK).bit_length(), depth)
     for level in range(last_shared + 1):
         levels = 1 if level < last_shared else depth - level
         work.spans(partial(_split_nodes.compiled, building, level, levels), 1 << level, 1)
@@ -176,7 +176,7 @@ def _widest_axis(tree: KdTree, points: np.ndarray, start: int, stop: int) -> int
     widest, widest_range = 0, 0.0
     for axis in range(width_of(tree)):
         least = most = points[stop - 1, axis]
-        for row in range(start, stop, (stop - start) // _SAMPLES_A_NODE | 1):
+        for row in range(start, stop, (stop - start) // _SAMPLES_PER_NODE | 1):
             least, most = min(least, points[row, axis]), max(most, points[row, axis])
         if most - least > widest_range:
             widest, widest_range = axis, most - least

@@ -19,7 +19,7 @@ _SMALL_CLUSTER = 48
 # Each plane costs a pass over the cluster, and in many columns they rule out little.
 _MOST_PLANES = 60
 # The distances held at once by one task.
-_DISTANCES_A_TASK = 1 << 21
+_DISTANCES_PER_TASK = 1 << 21
 # Sums that differ by less than this share are equal but for rounding.
 _ROUNDING = 1e-12
 
@@ -35,7 +35,7 @@ def medoids(space: Space, groups: Groups, work: Work) -> np.ndarray:
     sizes, found = groups.sizes, np.empty(groups.total, np.int64)
     for size in np.unique(sizes[sizes <= _SMALL_CLUSTER]):
         alike = np.flatnonzero(sizes == size)
-        for batch in np.array_split(alike, 2 * len(alike) * size**2 // _DISTANCES_A_TASK + 1):
+        for batch in np.array_split(alike, 2 * len(alike) * size**2 // _DISTANCES_PER_TASK + 1):
             rows = groups.rows[groups.offsets[batch, None] + np.arange(size)]
             found[batch] = _of_small_clusters(space, rows)
     large = np.flatnonzero(sizes > _SMALL_CLUSTER)
@@ -69,7 +69,7 @@ def _best_candidate(space: Space, candidates: np.ndarray, compiled: bool, work: 
         points = space.points[candidates[start:stop]]
         return distance_block(space.formula, points, columns, compiled).sum(axis=1)
 
-    step = _DISTANCES_A_TASK // space.rows + 1
+    step = _DISTANCES_PER_TASK // space.rows + 1
     sums = work.spans(add_up, len(candidates), step, "Finding medoids")
     return int(_first_least(np.concatenate(sums)))
 

@@ -11,7 +11,7 @@ from hcluster_cli.runtime.work import Work
 from .bounds import least_of_each, product_bounds
 
 # With few targets, this limits the copy of the points that a task makes.
-_CELLS_A_TASK = 1 << 20
+_CELLS_PER_TASK = 1 << 20
 
 
 class Nearest(NamedTuple):
@@ -42,5 +42,5 @@ def nearest_targets(points: np.ndarray, targets: np.ndarray, work: Work) -> Near
         # `rest` leaves out the target of least bound, and so holds only where that one has won.
         found.runner_up[start:stop] = np.where(best < len(block), rest, squares[best]).clip(0)
 
-    work.spans(search, count, min(bounds.queries_a_block, _CELLS_A_TASK // points.shape[1] + 1))
+    work.spans(search, count, min(bounds.queries_a_block, _CELLS_PER_TASK // points.shape[1] + 1))
     return found

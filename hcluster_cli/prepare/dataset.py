@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 # Repeated ids are sought in batches that start within so many rows, which bounds the memory.
 _MOST_IDS_COMPARED = 1_000_000
 # What clustering takes beyond the points: so many copies of them, and so many bytes a row.
-_COPIES, _BYTES_A_ROW = 3, 250
+_COPIES, _BYTES_PER_ROW = 3, 250
 
 
 class Batches(Protocol):
@@ -112,7 +112,7 @@ class Dataset:
         """Return the space in which the table's metric measures some of its rows."""
         if self.precomputed:
             return self.precomputed
-        needed = _COPIES * rows.points.nbytes + _BYTES_A_ROW * len(rows.points)
+        needed = _COPIES * rows.points.nbytes + _BYTES_PER_ROW * len(rows.points)
         way_out = "hcluster cure and hcluster birch read in blocks."
         require_memory(needed, f"A tree of {len(rows.points):,} rows", way_out)
         preparation = self.info.preparation

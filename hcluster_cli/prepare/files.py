@@ -31,7 +31,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Works as `map` does, on other machines."""
 
 # The memory that a job takes with all rows held, for each cell and for each row.
-_BYTES_A_CELL, _BYTES_A_ROW = 40, 150
+_BYTES_PER_CELL, _BYTES_PER_ROW = 40, 150
 
 
 class _Extent(NamedTuple):
@@ -77,7 +77,7 @@ class FileBatches:
 
     def joined(self) -> Rows:
         count = self.info.rows or self.count_rows(np.inf)
-        needed = count * (_BYTES_A_CELL * len(self.info.feature_names) + _BYTES_A_ROW)
+        needed = count * (_BYTES_PER_CELL * len(self.info.feature_names) + _BYTES_PER_ROW)
         way_out = "Assignments from a random sample, or from birch, need no more than a block."
         require_memory(needed, f"Holding {count:,} rows", way_out)
         rows, _, missing_error = read_whole(self._reader, self._work)

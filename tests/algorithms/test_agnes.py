@@ -140,7 +140,7 @@ def test_ties_are_broken_validly_and_always_alike(linkage, name):
     [("ward", Algorithm.KD_TREE), ("ward", Algorithm.PRODUCTS), ("average", Algorithm.CONDENSED)],
 )
 def test_rounds_and_the_heap_can_take_turns(linkage, algorithm, monkeypatch, merges_by):
-    monkeypatch.setattr(drivers, "_SEARCHES_A_MERGE", 0)
+    monkeypatch.setattr(drivers, "_SEARCHES_PER_MERGE", 0)
     for kind in (KdTreeClusters, ProductClusters):
         monkeypatch.setattr(kind, "heap_overhead", 0)
     points = blobs(500, 2)

@@ -47,7 +47,7 @@ def test_other_metrics(split, metric):
 
 def test_pruning_finds_the_farthest_pair_on_a_circle(monkeypatch):
     monkeypatch.setattr(planner, "_DIANA_UNSORTED_ROWS", 0)
-    monkeypatch.setattr(division, "_TERMS_A_TASK", 100_000)
+    monkeypatch.setattr(division, "_TERMS_PER_TASK", 100_000)
     angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 1500)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
     tree = tree_of(measure(points, "euclidean"), "farthest-pair", WORK, True)
@@ -57,7 +57,7 @@ def test_pruning_finds_the_farthest_pair_on_a_circle(monkeypatch):
 def test_how_a_search_is_shared_out_breaks_no_tie(monkeypatch):
     space = measure(np.random.default_rng(0).integers(0, 2, (1200, 16)) * 1.0, "hamming")
     alone = tree_of(space, "farthest-pair", Work(1), True)
-    monkeypatch.setattr(division, "_TERMS_A_TASK", 3_000_000)
+    monkeypatch.setattr(division, "_TERMS_PER_TASK", 3_000_000)
     shared = tree_of(space, "farthest-pair", Work(3), True)
     assert np.array_equal(np.column_stack(alone), np.column_stack(shared))
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
 import hcluster_cli as hc
@@ -41,15 +42,22 @@ def frame(cell):
             "row 1 and row 3: -1.0 is not a distance",
         ),
         (lambda: hc.diana(changed(pdist(POINTS), 0, np.nan)), "row 0 and row 1: nan"),
+        (lambda: hc.linkage([[1, 2], [3, 4], [5]]), "^row 2: the rows differ in length"),
+        (lambda: hc.linkage(csr_array(POINTS)), "toarray"),
+        (
+            lambda: hc.linkage(POINTS, "ward", missing="pairwise"),
+            'Use missing="mean", or method="av',
+        ),
+        (lambda: hc.cut(TREE, "auto", min_size=9), "1 cluster of .* Lower min_size"),
         (lambda: hc.linkage(np.ones(4)), "no condensed matrix"),
         (lambda: hc.linkage([]), "no condensed matrix"),
         (lambda: hc.linkage(np.ones((0, 2))), "shape"),
         (lambda: hc.linkage(np.ones((2, 2, 2))), "shape"),
         (lambda: hc.cure(pdist(POINTS), 2), "shape"),
         (lambda: hc.linkage(POINTS, "wart"), "^method must be one of single"),
-        (lambda: hc.linkage(POINTS, "ward", "cityblock"), "ward is defined for the euclidean"),
+        (lambda: hc.linkage(POINTS, "ward", "cityblock"), '"ward" is defined for the euclid'),
         (lambda: hc.linkage(POINTS, "ward", np.dot), "is defined for the euclidean"),
-        (lambda: hc.linkage(POINTS, p=3), "^p is the power of metric minkowski"),
+        (lambda: hc.linkage(POINTS, p=3), '^p is the power of metric="minkowski"'),
         (lambda: hc.linkage(POINTS, metric="minkowski", p=0), "^p must be above 0"),
         (lambda: hc.linkage(pdist(POINTS), scale="zscore"), "for a table"),
         (lambda: hc.linkage(POINTS, missing="drop"), "remove incomplete rows"),
@@ -89,7 +97,7 @@ def test_the_message(call, message):
 def test_doubts_are_warnings_at_the_callers_line():
     with pytest.warns(UserWarning, match="square of distances") as square:
         hc.linkage(squareform(pdist(POINTS)))
-    with pytest.warns(UserWarning, match="^k 2 falls inside a tie") as tie:
+    with pytest.warns(UserWarning, match="^k=2 falls inside a tie") as tie:
         hc.cut(hc.linkage([[0], [1], [2], [3]]), k=2)
     with pytest.warns(UserWarning, match="only 2 distinct") as fewer:
         hc.birch([[1], [1], [5], [5]], k=3)

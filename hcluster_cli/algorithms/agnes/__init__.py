@@ -10,7 +10,7 @@ import numpy as np
 from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
-from hcluster_cli.metrics.condensed import DISTANCES_A_TASK
+from hcluster_cli.metrics.condensed import DISTANCES_PER_TASK
 from hcluster_cli.metrics.distances import condensed_matrix, square_matrix
 from hcluster_cli.metrics.formulas import Precomputed, SquaredEuclidean
 from hcluster_cli.metrics.precision import FAR_EXPONENT, TOP_EXPONENT
@@ -131,7 +131,7 @@ def _scaled_distances(space: Space, linkage: Linkage, overwrite: bool, work: Wor
                 part *= part
 
     try:
-        work.spans(scale, len(given), DISTANCES_A_TASK)
+        work.spans(scale, len(given), DISTANCES_PER_TASK)
     except FloatingPointError:
         raise DataError(
             "this linkage squares the distances, and the greatest is too many times the least for "

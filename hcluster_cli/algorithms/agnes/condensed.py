@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.metrics.condensed import DISTANCES_A_TASK, pair_index, row_offset, row_slice
+from hcluster_cli.metrics.condensed import DISTANCES_PER_TASK, pair_index, row_offset, row_slice
 from hcluster_cli.runtime.jit import Kernel, inlined, with_methods
 from hcluster_cli.runtime.vectors import overwrite, update
 from hcluster_cli.runtime.work import Work
@@ -22,7 +22,7 @@ from ..merging.clusters import Clusters
 from ..merging.slots import Slots, begin_search, offer, reordered
 
 # More searches in a task read more of each cache line, but leave threads idle at the end.
-_FEWEST_SEARCHES_A_TASK, _MOST_SEARCHES_A_TASK = 8, 1024
+_FEWEST_SEARCHES_PER_TASK, _MOST_SEARCHES_PER_TASK = 8, 1024
 _NO_PARTNER = -1
 _IN_COLUMN, _FIRST_INACTIVE = 0, 1
 
@@ -32,7 +32,7 @@ class _Round(NamedTuple):
     """The slots that are to hold the unions, in ascending order."""
     partner: np.ndarray
     """For each slot, the slot that it merges with, or `_NO_PARTNER`."""
-    between: np.ndarray
+    height: np.ndarray
     """For each kept slot, the distance to its partner."""
 
 
@@ -41,18 +41,20 @@ class _MatrixSteps(NamedTuple):
     matrix: np.ndarray
     linkage: Linkage
     offsets: np.ndarray
-    """Each slot's `row_offset`. An inactive slot has that of an inactive row no later than its own.
+    """Each slot's `row_offset`. An inactive slot shares the row of the first inactive one.
 
-    So a loop down a column needs no branch, which would keep its cache misses from overlapping.
+    What is read or written there is never used. So a loop down a column needs no test for inactive
+    slots, which would keep its cache misses from overlapping.
     """
     column: np.ndarray
     state: np.ndarray
-    """The slot whose distances to the earlier ones are in `column`, and the first inactive slot."""
+    """Two numbers that change, as a tuple's fields cannot: the slot whose column is in `column`,
+    and the first inactive slot."""
 
     def find_nearest(self, slots: Slots, slot: int) -> None:
         limit = _search_row(self.matrix, slots, slot)
-        # The generic algorithm needs each pair in the search of only one of its two slots, so a
-        # single point can leave its column to the earlier ones. Rounds need the true nearest.
+        # The generic algorithm needs each pair in the search of only one of its two slots, so an
+        # unmerged slot searches just the later ones. Rounds need the true nearest.
         if self.linkage.is_reducible or slots.version[slot] > 0:
             if self.state[_IN_COLUMN] != slot:
                 _read_column(self, slot)
@@ -94,17 +96,17 @@ class CondensedClusters(Clusters):
         def search(start: int, stop: int) -> None:
             _search.compiled(self._matrix, self.slots, stale[start:stop], np.empty(stop - start))
 
-        share = min(len(stale) // (4 * self._work.threads), _MOST_SEARCHES_A_TASK)
-        fewest = max(DISTANCES_A_TASK // len(self.slots.leaf), _FEWEST_SEARCHES_A_TASK)
+        share = min(len(stale) // (4 * self._work.threads), _MOST_SEARCHES_PER_TASK)
+        fewest = max(DISTANCES_PER_TASK // len(self.slots.leaf), _FEWEST_SEARCHES_PER_TASK)
         self._work.spans(search, len(stale), max(share, fewest))
 
     def merge_pairs(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         count, kept = len(self.slots.leaf), np.maximum(one, other)
         merges = _Round(np.sort(kept), np.full(count, _NO_PARTNER), np.empty(count))
         merges.partner[one], merges.partner[other] = other, one
-        merges.between[kept] = self._matrix[pair_index(one, other, count)]
+        merges.height[kept] = self._matrix[pair_index(one, other, count)]
         kernel = partial(_update_rows.compiled, self._matrix, self._linkage, self.slots, merges)
-        share = max(count // (8 * self._work.threads), DISTANCES_A_TASK // (len(kept) + 1))
+        share = max(count // (8 * self._work.threads), DISTANCES_PER_TASK // (len(kept) + 1))
         self._work.spans(kernel, count, share)
         return kept
 
@@ -164,36 +166,35 @@ def _update_rows(
     """Apply a round's merges to the rows from `low` up to `high`.
 
     A row is written by one thread, and reads only itself and the rows of slots that are being
-    emptied, which no one writes. So threads need no lock.
+    emptied, which no one writes. So threads need no lock. Weights are those from before the round.
     """
-    kept, partner, between = merges
+    kept, partner, height = merges
     weight, count = slots.weight, len(slots.leaf)
     for row in range(low, high):
-        mate = partner[row]
-        if not slots.is_active[row] or mate > row:
+        row_gone = partner[row]
+        if not slots.is_active[row] or row_gone > row:
             continue
-        # First, if this row's own slot takes in a mate, the row becomes that of the union.
-        has_mate, inner = mate != _NO_PARTNER, between[row]
-        weight_a, weight_b = weight[row], weight[mate] if has_mate else 0.0
-        if has_mate:
+        # First, if this row's own slot takes in a partner, the row becomes that of the union.
+        row_merges = row_gone != _NO_PARTNER
+        a, b = weight[row], weight[row_gone] if row_merges else 0.0
+        if row_merges:
             own = matrix[row_slice(row, row + 1, count)]
-            its = matrix[row_slice(mate, row + 1, count)]
-            _update_row(linkage, own, its, (inner, weight_a, weight_b), weight[row + 1 :])
+            its = matrix[row_slice(row_gone, row + 1, count)]
+            _update_row(linkage, own, its, (height[row], a, b), weight[row + 1 :])
         # Then each later slot that takes in a partner gets the distance to that union.
         while len(kept) and kept[0] <= row:
             kept = kept[1:]
         for i in range(len(kept)):
             column = np.uint64(kept[i])
-            gone = partner[column]
-            to_gone, gone_weight = _entry(matrix, row, gone, count), weight[np.uint64(gone)]
-            if (
-                has_mate and gone < row
-            ):  # This entry is not in the row, so the first step missed it.
-                via_mate = _entry(matrix, mate, gone, count)
-                to_gone = linkage.update(to_gone, via_mate, inner, weight_a, weight_b, gone_weight)
-            at, third = np.uint64(row_offset(row, count) + kept[i]), weight_a + weight_b
-            parts, kept_weight = between[column], weight[column]
-            matrix[at] = linkage.update(matrix[at], to_gone, parts, kept_weight, gone_weight, third)
+            column_gone = partner[column]
+            c, d = weight[column], weight[np.uint64(column_gone)]
+            to_gone = _entry(matrix, row, column_gone, count)
+            # An earlier slot's entry is not in this row, so the first step has missed it.
+            if row_merges and column_gone < row:
+                between_gone = _entry(matrix, row_gone, column_gone, count)
+                to_gone = linkage.update(to_gone, between_gone, height[row], a, b, d)
+            at = np.uint64(row_offset(row, count) + kept[i])
+            matrix[at] = linkage.update(matrix[at], to_gone, height[column], c, d, a + b)
 
 
 @inlined

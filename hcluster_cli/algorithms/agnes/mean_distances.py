@@ -20,9 +20,9 @@ from hcluster_cli.runtime.work import Work
 from .pointwise import AverageGeometry
 
 # The points whose sums are held at once. More would leave the cache before they are added up.
-_POINTS_A_TILE = 64 * LANES
+_POINTS_PER_TILE = 64 * LANES
 # Early clusters meet the most points, so tasks must be small to share the work evenly.
-_CLUSTERS_A_TASK = 8
+_CLUSTERS_PER_TASK = 8
 
 
 class _ByCluster(NamedTuple):
@@ -42,9 +42,9 @@ def mean_distances(geometry: AverageGeometry, weights: np.ndarray, work: Work) -
     kernel = partial(_fill_rows.compiled, geometry.formula, points, matrix)
 
     def fill(low: int, high: int) -> None:
-        kernel(np.empty(_POINTS_A_TILE), low, high)
+        kernel(np.empty(_POINTS_PER_TILE), low, high)
 
-    work.spans(fill, len(weights), _CLUSTERS_A_TASK, "Measuring distances")
+    work.spans(fill, len(weights), _CLUSTERS_PER_TASK, "Measuring distances")
     return matrix
 
 

@@ -31,7 +31,7 @@ from .neighbour_lists import OUTDATED, NeighbourLists, empty_lists
 
 # Larger tasks spend less in NumPy's calls and make better use of BLAS, but leave the cache. One in
 # components that is too large spans several of them, and multiplies with all those.
-_FEWEST_A_TASK, _LISTS_A_TASK = 32, 1024
+_FEWEST_PER_TASK, _LISTS_PER_TASK = 32, 1024
 _FEWEST_IN_COMPONENTS, _MOST_IN_COMPONENTS = 64, 256
 
 
@@ -120,7 +120,7 @@ class ProductClusters(Clusters):
     def search(self, stale: np.ndarray) -> None:
         self._lists.compress_paths()
         has_list = self._lists.unlisted_bound[stale] > 0
-        unsolved = self._run_stage(self._search_lists, stale[has_list], _LISTS_A_TASK)
+        unsolved = self._run_stage(self._search_lists, stale[has_list], _LISTS_PER_TASK)
         stale = np.sort(np.append(stale[~has_list], unsolved))
         if len(self._separation) > 1:
             # A cluster whose last neighbour was already beyond the separation would look in vain.
@@ -135,7 +135,7 @@ class ProductClusters(Clusters):
         self, stage: Callable[[np.ndarray], np.ndarray], owners: np.ndarray, most: int
     ) -> np.ndarray:
         """Run a stage on all threads. Like the stage, return the owners that are left unsolved."""
-        step = min(most, max(len(owners) // self._work.threads + 1, _FEWEST_A_TASK))
+        step = min(most, max(len(owners) // self._work.threads + 1, _FEWEST_PER_TASK))
         parts = self._work.spans(lambda start, stop: stage(owners[start:stop]), len(owners), step)
         return np.concatenate([owners[:0], *parts])
 

@@ -33,7 +33,7 @@ _REDUCTION = 3
 # than the mean is dropped as tiny.
 _OUTLIER_RATIO = 10
 # The plain loop steps that picking one representative takes.
-_STEPS_A_PICK = 60
+_STEPS_PER_PICK = 60
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def representatives_of(
     frame, labels = conditioned(points[rows.distinct]), labels[rows.distinct]
     groups = Groups(np.arange(len(labels)), np.flatnonzero(np.diff(labels, prepend=0, append=0)))
     picks = shrinking.representatives * groups.total
-    compiled = worth_compiling(len(labels) / 2 + _STEPS_A_PICK * picks)
+    compiled = worth_compiling(len(labels) / 2 + _STEPS_PER_PICK * picks)
     geometry = cure_geometry(frame.points, rows.counts * 1.0, groups, shrinking, compiled)
     chosen = representative_rows(groups, shrinking).rows
     return frame.restored(geometry.representatives[chosen]), labels[chosen]

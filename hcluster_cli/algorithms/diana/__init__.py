@@ -20,7 +20,7 @@ from .division import Division, Run
 
 # A cluster is split to the end as one task once it is this small a share of a thread's rows. More
 # tasks share the work more evenly, but each has to be large enough to pay for its call.
-_TASKS_A_THREAD, _FEWEST_ROWS_A_TASK = 16, 256
+_TASKS_PER_THREAD, _FEWEST_ROWS_PER_TASK = 16, 256
 
 
 def diana(space: Space, split: str, work: Work) -> Dendrogram:
@@ -70,7 +70,7 @@ def _split_widest(division: Division, splits: int, work: Work) -> None:
 def _split_all(division: Division, work: Work) -> None:
     """Split the large clusters level by level, and then each small one as a task of its own."""
     rows = division.whole.size
-    most_small = max(rows // _TASKS_A_THREAD // work.threads, _FEWEST_ROWS_A_TASK)
+    most_small = max(rows // _TASKS_PER_THREAD // work.threads, _FEWEST_ROWS_PER_TASK)
     runs, small = [division.whole], []
     while runs:
         work.progress("Clustering", 0, None)

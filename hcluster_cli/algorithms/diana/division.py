@@ -24,9 +24,9 @@ from . import splits
 
 # A search for a diameter is shared out in parts of this many terms. The parts cannot prune by each
 # other's finds, so small ones waste work.
-_TERMS_A_TASK, _MOST_PARTS = 1 << 28, 256
+_TERMS_PER_TASK, _MOST_PARTS = 1 << 28, 256
 # Each sum is a whole sweep, so this few pay for a call.
-_SUMS_A_TASK = 256
+_SUMS_PER_TASK = 256
 # Sorting into smaller leaves takes longer, and no longer tightens the boxes of a search's chunks.
 _LEAF_SIZE = 64
 
@@ -64,14 +64,15 @@ class Division:
         if diana_sorts_points(space):
             _, leaf = kdtree.build(space.points, _LEAF_SIZE, work)
         is_splinter = split == "splinter"
-        table = np.empty((width + 1 + (splits.FRESH_SUM if is_splinter else splits.LEAF), count))
+        last_row = width + (splits.FRESH_SUM if is_splinter else splits.LEAF)
+        table = np.empty((last_row + 1, count))
         table[:width], table[width + splits.LEAF] = space.points.T, leaf
         rule = splits.FarthestPair(space.ordering, width)
         if is_splinter:
             rule = splits.Splinter(space.formula, width)
             kernel = partial(_sum_distances.when(compiled), rule, table, 0, count)
             stage = "Measuring distances"
-            work.spans(lambda *span: kernel(np.empty(count), *span), count, _SUMS_A_TASK, stage)
+            work.spans(lambda *span: kernel(np.empty(count), *span), count, _SUMS_PER_TASK, stage)
         by_position = np.zeros(count), np.zeros(count, np.int64)
         self._state = _Arrangement(rule, space.ordering, table, *by_position)
 
@@ -82,7 +83,7 @@ class Division:
         if not self._compiled:
             return farthest_pair(formula, columns, *run, scratch, np.inf)
         best, count = _find_candidates.compiled(formula, columns, *run, scratch, np.inf)
-        parts = min(count * count * width // _TERMS_A_TASK + 1, _MOST_PARTS)
+        parts = min(count * count * width // _TERMS_PER_TASK + 1, _MOST_PARTS)
 
         def search(part: int, _: int) -> Pair:
             own = scratch._replace(distances=np.empty(count))

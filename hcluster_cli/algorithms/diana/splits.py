@@ -28,7 +28,7 @@ class FarthestPair(NamedTuple):
     """Each point joins the nearer of the two points that are farthest apart."""
 
     formula: Formula
-    """For this rule it need only order the pairs rightly."""
+    """This rule needs only the order of the distances. `Splinter` needs their true values."""
     width: int
 
     def choose_sides(
@@ -47,7 +47,7 @@ class Splinter(FarthestPair):
 
     The first is the farthest from the rest on average. Each next is the one that gains most by
     leaving, until none gains. A move takes one sweep, since every point keeps running sums, and the
-    two sides inherit those sums for their own splits.
+    two sides inherit those sums for their own splits. It subclasses the other rule for its fields.
     """
 
     def choose_sides(
@@ -62,7 +62,7 @@ class Splinter(FarthestPair):
         update(overwrite, side, sums, 0.0)
         to_group[:] = 0.0
         mover = argmax(sums)
-        for moved in range(1, count):
+        for moved in range(1, count):  # The last point stays, whatever rounding says of its gain.
             side[mover], point, best_gain = -np.inf, columns[:, start + mover], 0.0
             counts = (float(moved), float(count - moved - 1))
             for first in range(0, count, _TILE):
@@ -88,7 +88,11 @@ def _gain(total: Any, to_group: Any, counts: tuple[float, float]) -> Any:
 
 @inlined
 def _sum_within_side(side: Any, to_group: Any, _: float) -> Any:
-    """Return `to_group` in the splinter group, where `side` is -inf, else the rest of the sum."""
+    """Return a point's summed distance to its own side, with no branch.
+
+    In the splinter group, `side` is -inf, so the maximum is `to_group`. For the others it is their
+    sum less `to_group`, or 0 if rounding has made that negative.
+    """
     return np.maximum(side - to_group, to_group * (side < 0))
 
 

@@ -1,4 +1,4 @@
-"""The two orders of merging, each of which works on any back end.
+"""The two orders of merging, which know a back end only as `Clusters`.
 
 Reciprocal nearest neighbours (Murtagh 1983) need a reducible linkage: one under which a union is
 never closer to a third cluster than both of its parts were. Two clusters that are each other's
@@ -20,9 +20,9 @@ from .clusters import Clusters, Steps
 from .slots import MergeLog, Slots, is_stale, rank, record
 
 # A round that needs more searches than this for each merge is slower than the heap.
-_SEARCHES_A_MERGE = 12
+_SEARCHES_PER_MERGE = 12
 # A round's own passes over this many slots take as long as one search.
-_SLOTS_A_SEARCH = 32
+_SLOTS_PER_SEARCH = 32
 # When rounds fail, the heap makes this share of the merges left, and more each further time. A
 # higher share wastes fewer rounds, and returns later to data that would suit them again.
 _FIRST_HEAP_SHARE = 0.25
@@ -54,9 +54,9 @@ class Merger:
         while self.remaining > left:
             searched = self._search_stale()
             merged = self._merge_reciprocal()
-            passes = len(self.clusters.slots.leaf) / _SLOTS_A_SEARCH
+            passes = len(self.clusters.slots.leaf) / _SLOTS_PER_SEARCH
             cost = searched + passes + self.clusters.round_overhead
-            wasted_searches = max(wasted_searches + cost - _SEARCHES_A_MERGE * merged, 0)
+            wasted_searches = max(wasted_searches + cost - _SEARCHES_PER_MERGE * merged, 0)
             if not merged or wasted_searches > self.remaining / 2 + heap_overhead:
                 self._merge_by_heap(max(int(self.remaining * (1 - heap_share)), left))
                 wasted_searches, heap_overhead, heap_share = 0, 0, (1 + heap_share) / 2

@@ -21,7 +21,7 @@ from .slots import Slots, begin_search, larger_first, offer, reordered
 # Larger leaves mean fewer boxes to test, and more clusters to measure.
 _LEAF_SIZE = 16
 # A task pays for its scratch space and its call, but large ones leave threads idle at the end.
-_FEWEST_SEARCHES_A_TASK, _MOST_SEARCHES_A_TASK = 8, 8192
+_FEWEST_SEARCHES_PER_TASK, _MOST_SEARCHES_PER_TASK = 8, 8192
 
 G = TypeVar("G", bound="Geometry")
 
@@ -128,7 +128,7 @@ class KdTreeClusters(Clusters, Generic[G]):
             _search_all.compiled(own, self.slots, stale[start:stop])
 
         share = len(stale) // (4 * self._work.threads)
-        step = min(max(share, _FEWEST_SEARCHES_A_TASK), _MOST_SEARCHES_A_TASK)
+        step = min(max(share, _FEWEST_SEARCHES_PER_TASK), _MOST_SEARCHES_PER_TASK)
         self._work.spans(search, len(stale), step)
 
     def merge_pairs(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:

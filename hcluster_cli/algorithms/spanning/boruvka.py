@@ -28,7 +28,7 @@ from .edges import contract, in_order
 # Larger leaves mean fewer boxes to test, and more points to measure.
 _LEAF_SIZE = 32
 # Larger tasks cost fewer calls, and share the work less evenly.
-_LEAVES_A_TASK = 512
+_LEAVES_PER_TASK = 512
 # A packet's points come from a run of this many. A longer run fills more lanes, with points that
 # are farther apart and so visit more nodes between them.
 _PACKET_SPAN = 128
@@ -36,7 +36,7 @@ _PACKET_SPAN = 128
 _NO_EDGE = 1e300
 _MIXED = _UNKNOWN = -1
 # The rows of a packet, which has a column for each lane. All are floats, as lanes are.
-_POINT, _COMPONENT, _NEAREST, _DISTANCE, _SECOND, _SECOND_DISTANCE, _COORDINATES = range(7)
+_POINT, _COMPONENT, _LIMIT, _NEAREST, _DISTANCE, _SECOND, _SECOND_DISTANCE, _COORDINATES = range(8)
 
 
 class _Forest(NamedTuple):
@@ -55,7 +55,8 @@ class _Forest(NamedTuple):
     """The distance to `nearest` if that is known, and else a lower bound of it."""
     second: np.ndarray
     second_distance: np.ndarray
-    """These two take over once `nearest` has joined the point's component."""
+    """These two take over once `nearest` has joined the point's component. If `second` is
+    `_UNKNOWN`, its distance is again a lower bound."""
 
 
 def boruvka_on_kd_tree(formula: Formula, points: np.ndarray, work: Work) -> Links:
@@ -63,8 +64,9 @@ def boruvka_on_kd_tree(formula: Formula, points: np.ndarray, work: Work) -> Link
     count, width = points.shape
     tree, origin = kdtree.build(points, _LEAF_SIZE, work)
     _fit_boxes.compiled(tree, points, np.ones(count, bool))
-    # `number` maps the components of the round before, which are in `old`, to this round's.
-    component, old, number = np.tile(np.arange(count, dtype=np.int32), (3, 1))
+    # `old` has the components of the round before, and `new_of` maps those to this round's.
+    # Each round swaps `old` with the forest's `component`, which `_begin_round` then fills anew.
+    component, old, new_of = np.tile(np.arange(count, dtype=np.int32), (3, 1))
     nearest, second = np.full((2, count), _UNKNOWN, np.int32)
     node_component = np.empty(2 * tree.leaves, np.int32)
     candidates = nearest, np.zeros(count), second, np.zeros(count)
@@ -79,13 +81,13 @@ def boruvka_on_kd_tree(formula: Formula, points: np.ndarray, work: Work) -> Link
         work.progress("Clustering", 1 - np.log(components) / np.log(count), 1)
         shortest = np.full(components, _NO_EDGE)
         old, forest = forest.component, forest._replace(component=old)
-        begin = partial(_begin_round.compiled, forest, old, number, shortest)
+        begin = partial(_begin_round.compiled, forest, old, new_of, shortest)
         work.spans(begin, tree.leaves, tree.leaves // work.threads + 1)
         _mark_inner_nodes.compiled(forest.node_component)
-        work.spans(search, tree.leaves, _LEAVES_A_TASK)
+        work.spans(search, tree.leaves, _LEAVES_PER_TASK)
         starts = np.full(components, _UNKNOWN, np.int32)
         _choose_edges.compiled(forest, shortest, starts)
-        number, adding = contract(forest.component.take(nearest.take(starts)))
+        new_of, adding = contract(forest.component.take(nearest.take(starts)))
         starts = starts.take(adding)
         edges = Links(starts, nearest.take(starts), forest.distance.take(starts))
         found.append(edges.renamed(forest.origin))
@@ -104,7 +106,7 @@ def _fit_boxes(tree: kdtree.KdTree, points: np.ndarray, is_active: np.ndarray) -
 
 @Kernel
 def _begin_round(
-    forest: _Forest, old: np.ndarray, number: np.ndarray, shortest: np.ndarray, low: int, high: int
+    forest: _Forest, old: np.ndarray, new_of: np.ndarray, shortest: np.ndarray, low: int, high: int
 ) -> None:
     """Renumber the points of some leaves, and start `shortest` from the edges that still lead out.
 
@@ -115,10 +117,10 @@ def _begin_round(
         start, stop = kdtree.leaf_span(tree, leaf)
         is_mixed = False
         for point in range(start, stop):
-            component[point] = own = number[np.uint32(old[point])]
+            component[point] = own = new_of[np.uint32(old[point])]
             is_mixed |= own != component[start]
             while nearest[point] != _UNKNOWN:
-                if number[np.uint32(old[np.uint32(nearest[point])])] != own:
+                if new_of[np.uint32(old[np.uint32(nearest[point])])] != own:
                     shortest[own] = min(shortest[own], forest.distance[point])
                     break
                 nearest[point], forest.second[point] = forest.second[point], _UNKNOWN
@@ -157,7 +159,7 @@ def _search_leaves(
         for lane in range(LANES):  # Spare lanes repeat the last point.
             member = int(packet[_POINT, min(lane, count - 1)])
             packet[_COMPONENT, lane] = forest.component[member]
-            packet[_DISTANCE, lane] = shortest[forest.component[member]]
+            packet[_LIMIT, lane] = shortest[forest.component[member]]
             for axis in range(width):
                 packet[_COORDINATES + axis, lane] = forest.points[member, axis]
         _search_packet(formula, forest, packet, int(packet[_POINT, count // 2]))
@@ -175,12 +177,12 @@ def _search_leaves(
 def _search_packet(formula: Formula, forest: _Forest, packet: np.ndarray, middle: int) -> None:
     """Find each lane's two nearest points in other components, in one walk from the `middle` one.
 
-    On entry, the packet's `_DISTANCE` is how far each lane need look. A node is entered if any lane
-    needs it. `unvisited` is the least bound of the nodes passed over, so a point that was found is
-    certainly the nearest only if it is nearer than that.
+    `_LIMIT` is how far each lane need look, and a node is entered if any lane needs it.
+    `unvisited` is the least bound of the nodes passed over, so a point that was found is certainly
+    the nearest only if it is nearer than that.
     """
     tree, width = forest.tree, kdtree.width_of(forest.tree)
-    own, limit = load(packet[_COMPONENT], 0), load(packet[_DISTANCE], 0)
+    own, limit = load(packet[_COMPONENT], 0), load(packet[_LIMIT], 0)
     to_nearest = to_second = to_third = unvisited = splat(np.inf)
     nearest = second = nearest_origin = splat(_UNKNOWN)
     node, pending = kdtree.start_search(tree, middle)
@@ -226,7 +228,11 @@ def _search_packet(formula: Formula, forest: _Forest, packet: np.ndarray, middle
 
 @Kernel
 def _choose_edges(forest: _Forest, shortest: np.ndarray, starts: np.ndarray) -> None:
-    """Fill in, for each component, the point at which its shortest edge starts."""
+    """Fill in, for each component, the point at which its shortest edge starts.
+
+    Every component gets one: a search passes over only nodes beyond the shortest edge so far, or
+    beyond its own second find, so the truly shortest edge and all its ties are known for certain.
+    """
     for point in range(len(forest.points)):
         own = forest.component[point]
         if forest.distance[point] > shortest[own] or forest.nearest[point] == _UNKNOWN:

@@ -23,11 +23,11 @@ from hcluster_cli.runtime.work import Work
 from .edges import edge_key, in_order, spanning_forest
 
 # One point in so many is sampled. A larger sample costs more, and lets fewer edges through.
-_POINTS_A_SAMPLED = 6
+_POINTS_PER_SAMPLED = 6
 # A tile this large is a good matrix product, and still fits the cache.
 _TILE_ROWS, _TILE_COLUMNS = 256, 1024
 # Beyond so many, what has passed is reduced at once. Lower limits save memory, by more calls.
-_EDGES_HELD_A_POINT, _PAIRS_HELD_A_TASK = 64, 1 << 15
+_EDGES_HELD_PER_POINT, _PAIRS_HELD_PER_TASK = 64, 1 << 15
 
 
 def sample_and_filter(space: Space, compiled: bool, work: Work) -> Links:
@@ -35,7 +35,7 @@ def sample_and_filter(space: Space, compiled: bool, work: Work) -> Links:
     if space.rows == 1:
         return NO_LINKS
     shuffled = np.argsort(scrambled(np.arange(space.rows)))
-    sample, rest = map(np.sort, np.split(shuffled, [space.rows // _POINTS_A_SAMPLED + 1]))
+    sample, rest = map(np.sort, np.split(shuffled, [space.rows // _POINTS_PER_SAMPLED + 1]))
     inner = sample_and_filter(space.take(sample), compiled, work).renamed(sample)
     nearest = sample[_nearest(space.take(rest), space.points[sample], compiled, work)]
     lengths = pair_distances(space.formula, space.points, rest, space.points, nearest)
@@ -45,7 +45,7 @@ def sample_and_filter(space: Space, compiled: bool, work: Work) -> Links:
     passing = work.map(_Filter(space, rough, compiled).edges_from, starts)
     for start, passed in zip(starts, passing, strict=True):
         edges.append(passed)
-        if sum(len(part.height) for part in edges) > _EDGES_HELD_A_POINT * space.rows:
+        if sum(len(part.height) for part in edges) > _EDGES_HELD_PER_POINT * space.rows:
             edges = [spanning_forest(space.rows, concatenate(edges))]
         work.progress("Clustering", 1 - (1 - start / space.rows) ** 2, 1)
     return spanning_forest(space.rows, concatenate(edges))
@@ -102,7 +102,7 @@ class _Filter:
             row, column = np.divmod(np.flatnonzero(passes), len(ceilings))
             held.append(np.array([row, column + first]))
             is_last = first + _TILE_COLUMNS >= len(from_last)
-            if is_last or sum(part.shape[1] for part in held) > _PAIRS_HELD_A_TASK:
+            if is_last or sum(part.shape[1] for part in held) > _PAIRS_HELD_PER_TASK:
                 (row, column), held = np.concatenate(held, axis=1), []
                 longest = np.maximum(to_last[row], from_last[column])
                 passed.append(self._shorter(start + row, stop + column, longest))

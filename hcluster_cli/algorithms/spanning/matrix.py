@@ -16,7 +16,7 @@ from hcluster_cli.runtime.work import Work
 from .edges import contract, edge_key, in_order
 
 # Smaller tasks share the triangle more evenly, but each adds a candidate edge for every point.
-_ROWS_A_TASK = 1024
+_ROWS_PER_TASK = 1024
 
 
 def boruvka_on_matrix(matrix: np.ndarray, count: int, work: Work) -> Links:
@@ -30,7 +30,7 @@ def boruvka_on_matrix(matrix: np.ndarray, count: int, work: Work) -> Links:
 
     while components > 1:
         work.progress("Clustering", 1 - np.log(components) / np.log(count), 1)
-        edges = concatenate(work.spans(search, count - 1, _ROWS_A_TASK))
+        edges = concatenate(work.spans(search, count - 1, _ROWS_PER_TASK))
         keys = edges.height, edge_key(edges.first, edges.second)
         shortest = edges.take(least_of_each(component[edges.first], components, *keys))
         number, adding = contract(component[shortest.second])
