@@ -67,9 +67,8 @@ def fit_birch(dataset: Dataset, method: Birch, cutting: Cutting, work: Work) -> 
     work.explain(f"{count:,} micro-clusters, of mean radius {radius:.4g}")
     work.progress("Clustering", 0, None)
     tree = agnes(measure(micro.mean, "euclidean"), "ward", work, sizes=micro.size)
-    if (
-        metric != "euclidean"
-    ):  # The heights are chords. Two near rows are to merge at their distance.
+    # On a sphere the heights are chords, but two near rows are to merge at their distance.
+    if metric != "euclidean":
         heights = tree.height**2 / 2 if metric == "cosine" else tree.height * EARTH_RADIUS_KM
         tree = tree._replace(height=heights)
     means_of = partial(_corrected_means, tree, micro, info.preparation.is_on_sphere, work)

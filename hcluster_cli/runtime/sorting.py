@@ -118,6 +118,13 @@ def cluster_members(labels: np.ndarray) -> Groups:
     return groups.without((groups.sizes == 0) | (np.arange(groups.total) == 0))
 
 
+def roots_of(parent: np.ndarray) -> np.ndarray:
+    """Return each node's root by pointer jumping. A root is its own parent."""
+    while not np.array_equal(grandparent := parent.take(parent), parent):
+        parent = grandparent
+    return parent
+
+
 def sums_by_label(values: np.ndarray, labels: np.ndarray, groups: int) -> np.ndarray:
     """Return the sum of the rows of `values` that have each label below `groups`."""
     width = values.shape[1]

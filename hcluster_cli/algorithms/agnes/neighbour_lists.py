@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hcluster_cli.runtime.sorting import roots_of
+
 # Longer lists last for more rounds, and cost more to select and to keep up.
 _LENGTH = 16
 OUTDATED = -1
@@ -44,8 +46,7 @@ class NeighbourLists(NamedTuple):
 
     def compress_paths(self) -> None:
         """Make each slot's parent the active slot that now holds its points."""
-        while not np.array_equal(grandparent := self.parent[self.parent], self.parent):
-            self.parent[:] = grandparent
+        self.parent[:] = roots_of(self.parent)
 
     def compacted(self, active: np.ndarray) -> "NeighbourLists":
         """Return the lists of the `active` slots, with all slots numbered as they will be."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hcluster_cli.dendrogram.build import Links
-from hcluster_cli.runtime.sorting import sort_by
+from hcluster_cli.runtime.sorting import roots_of, sort_by
 
 
 def edge_key(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -24,11 +24,9 @@ def contract(target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     own = np.arange(len(target), dtype=target.dtype)
     is_root = (target.take(target) == own) & (own <= target)
-    parent = np.where(is_root, own, target)
-    while not np.array_equal(grandparent := parent.take(parent), parent):
-        parent = grandparent
+    root = roots_of(np.where(is_root, own, target))
     root_number = np.cumsum(is_root, dtype=np.int32) - 1
-    return root_number.take(parent), np.flatnonzero(~is_root)
+    return root_number.take(root), np.flatnonzero(~is_root)
 
 
 def spanning_forest(count: int, edges: Links) -> Links:
