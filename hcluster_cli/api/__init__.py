@@ -15,7 +15,6 @@ from hcluster_cli.clustering import settings
 from hcluster_cli.clustering.cluster import build_tree, cluster, cut_tree
 from hcluster_cli.clustering.results import HeldClustering
 from hcluster_cli.clustering.settings import Agnes, Birch, Cure, Cutting, Diana, check_settings
-from hcluster_cli.io.newick import newick_bytes
 from hcluster_cli.prepare.options import Preparation
 from hcluster_cli.prepare.rows import TableInfo, featureless
 from hcluster_cli.runtime.work import current_work
@@ -117,6 +116,8 @@ def birch(
 @library_call
 def to_newick(Z: ArrayLike, ids: Iterable[object] | None = None) -> str:
     """Return a linkage matrix as a line of Newick. By default the leaves are numbered from 1."""
+    from hcluster_cli.io.newick import newick_bytes  # This imports Arrow.
+
     tree = tree_of(Z)
     names = np.array(list(map(str, range(1, tree.leaves + 1) if ids is None else ids)), object)
     if len(names) != tree.leaves:

@@ -17,16 +17,14 @@ from hcluster_cli.errors import DataError, UsageError
 from hcluster_cli.metrics.condensed import pairs_at
 from hcluster_cli.metrics.measure import Level, given_distances
 from hcluster_cli.metrics.space import Space
-from hcluster_cli.prepare.dataset import Dataset, HeldBatches
+from hcluster_cli.prepare.dataset import Dataset, HeldBatches, rows_per_batch
+from hcluster_cli.prepare.matrices import matrix_kind
 from hcluster_cli.prepare.options import Preparation
 from hcluster_cli.prepare.rows import Rows, TableInfo, naming_rows
-from hcluster_cli.prepare.sanity import matrix_kind
 from hcluster_cli.runtime.work import Work
 
 Value = TypeVar("Value")
 
-# About as many as a chunk of a file has, so that BIRCH takes the same time and gives up as little.
-_CELLS_PER_BATCH = 1 << 18
 _MEND = "Fill it in, or give --missing mean or pairwise with a named metric."
 
 
@@ -35,7 +33,7 @@ class _SlicedBatches(HeldBatches):
     work: Work
 
     def map(self, function: Callable[[Rows], Value]) -> Iterator[Value]:
-        rows, step = self.rows, _CELLS_PER_BATCH // self.rows.values.shape[1] + 1
+        rows, step = self.rows, rows_per_batch(self.rows.values.shape[1])
 
         def on_batch(first: int) -> Value:
             ids, values = rows.ids[first : first + step], rows.values[first : first + step]

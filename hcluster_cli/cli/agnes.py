@@ -24,8 +24,8 @@ Examples:
 @options.any_metric
 @options.cutting
 @options.output()
-@options.distances
 @options.table
+@options.distances
 @options.running
 def agnes(files: tuple[str, ...], linkage: str, **given: Any) -> None:
     """Keep merging the two closest clusters.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hcluster_cli import choices
 from hcluster_cli.clustering.settings import Birch, Cure, Rules, check_settings, enforce
-from hcluster_cli.io.names import UNWRITTEN_SUFFIXES, suffixes_of
+from hcluster_cli.io.names import TYPED_SUFFIXES, UNWRITTEN_SUFFIXES, suffixes_of
 
 from .request import Request, TreeFile
 
@@ -60,14 +60,19 @@ def _output(request: Request) -> Rules:
         suffix = suffixes_of(path)[0]
         yield (
             suffix in UNWRITTEN_SUFFIXES,
-            f"{path}: hcluster does not write {suffix} files. End the name in .csv, .tsv or .nwk, "
-            "and then .gz, .xz, .bz2, .zst or .zip to compress it.",
+            f"{path}: hcluster does not write {suffix} files. End the name in .csv, .tsv, "
+            ".parquet, .jsonl, .xlsx or .nwk, and then .gz, .xz, .bz2, .zst or .zip to compress.",
         )
+    is_typed = output.path and suffixes_of(output.path)[0] in TYPED_SUFFIXES
+    yield (
+        is_typed and output.format in ("newick", "forest", "dendrogram"),
+        f"--format {output.format} is text, not a table, so {output.path} cannot hold it.",
+    )
 
 
 def _input(request: Request) -> Rules:
     options = request.preparation
-    yield request.inputs.count("-") > 1, "standard input can be read only once."
+    yield request.all_inputs.count("-") > 1, "standard input can be read only once."
     for_points = {
         "--points": options.points,
         "--columns": options.columns,
@@ -77,13 +82,24 @@ def _input(request: Request) -> Rules:
         "--missing": options.missing != "error",
         "--scale": options.scale != "none",
         "--metric": options.metric != "euclidean",
-        "--append": request.output.append,
+        "--append": request.output.append and not request.metadata,
         "--refine": request.cutting.refine,
     }
     if request.distances:
-        yield len(request.files) > 1, "--distances reads one file."
+        yield (
+            {"distances", "similarities"} <= request.named,
+            "give --distances or --similarities, not both.",
+        )
+        name = "--similarities" if request.distances.similarities else "--distances"
+        yield len(request.files) > 1, f"{name} reads one file."
         for option, is_given in for_points.items():
-            yield is_given, f"{option} is for a table of points, not for --distances."
+            yield (
+                is_given and option != "--columns",
+                f"{option} is for a table of points, not for {name}.",
+            )
+    elif not isinstance(request.method, TreeFile):
+        for option in ("absent", "symmetrize", "force"):
+            yield option in request.named, f"--{option} is for --distances and --similarities."
     if not request.files:
         for option, is_given in {**for_points, "--heatmap": request.output.heatmap}.items():
             yield is_given, f"{option} needs the points: give them as --data FILE."

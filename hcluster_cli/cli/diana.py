@@ -23,8 +23,8 @@ Examples:
 @options.any_metric
 @options.cutting
 @options.output()
-@options.distances
 @options.table
+@options.distances
 @options.running
 def diana(files: tuple[str, ...], split: str, **given: Any) -> None:
     """Keep splitting the widest cluster.

@@ -12,6 +12,7 @@ from hcluster_cli.clustering.results import Clustering
 from hcluster_cli.clustering.settings import MOST_ROWS_UNSAMPLED, Agnes, Birch, Cure
 from hcluster_cli.errors import UsageError
 from hcluster_cli.io.source import Source
+from hcluster_cli.io.table import TableOptions
 from hcluster_cli.metrics.measure import given_distances
 from hcluster_cli.prepare.dataset import Dataset, HeldBatches
 from hcluster_cli.prepare.loading import load_table
@@ -33,24 +34,23 @@ def cluster_sources(
     if isinstance(method, TreeFile):
         return _cut_stored(request, sources[-1], sources[:-1], method.force, work)
     if request.distances:
-        from hcluster_cli.io.distances import Pairs, read_distances
+        from hcluster_cli.io.distances.reading import read_distances
+        from hcluster_cli.io.distances.values import Pairs
 
-        given = read_distances(sources[0], request.preparation.table, work)
+        given = read_distances(sources[0], request.preparation.table, request.distances, work)
         rows = featureless(given.ids)
         info = TableInfo(request.preparation, given.tab_separated, rows=len(given.ids))
-        if isinstance(given, Pairs):
+        if isinstance(given, Pairs) and _needs_only_listed_pairs(request, given.absent):
             from hcluster_cli.algorithms.spanning import tree_of_pairs
 
-            is_threshold = cutting.heights and output.format == "assignments"
-            if method != Agnes("single") or not is_threshold or output.shows_tree:
-                raise given.absent_error()
             tree = tree_of_pairs(info.rows, given.first, given.second, given.distance)
             return cut_tree(tree, rows, None, info, cutting, work)
+        given = given.completed() if isinstance(given, Pairs) else given
         space = given_distances(given.condensed, given.position, work)
         is_spare = not (request.measures_clusters or output.has_picture)
         dataset = Dataset(HeldBatches(rows, info), work, precomputed=space, may_overwrite=is_spare)
     else:
-        reader = open_reader(sources, request.preparation)
+        reader = open_reader(sources, request.preparation, work)
         if isinstance(method, Birch) or (isinstance(method, Cure) and _needs_model(method, reader)):
             return _cluster_by_model(request, method, reader, stack, work)
         dataset = Dataset(load_table(reader, work)[0], work, request.leaves_units_open)
@@ -58,6 +58,14 @@ def cluster_sources(
     needs_heights = cutting.refine and output.format == "clusters"
     needs_score = summarises and dataset.count_rows() <= _MOST_ROWS_FOR_COEFFICIENT
     return cluster(dataset, method, cutting, output.shows_tree or needs_heights or needs_score)
+
+
+def _needs_only_listed_pairs(request: Request, absent: float | None) -> bool:
+    """Say if the job is single linkage's assignments at heights that join no absent pair."""
+    heights, output = request.cutting.heights, request.output
+    if request.method != Agnes("single") or output.format != "assignments" or output.shows_tree:
+        return False
+    return bool(heights) and (absent is None or float(max(heights)) < absent)
 
 
 def _needs_model(method: Cure, reader: Reader) -> bool:
@@ -71,7 +79,7 @@ def _cluster_by_model(
     """Fit a model to the table in batches. Hold its rows only if an output needs them all."""
     from hcluster_cli.prepare.files import open_batches
 
-    output, cutting, batches = request.output, request.cutting, open_batches(reader, work)
+    output, cutting = request.output, request.cutting
     if isinstance(method, Cure) and method.sample and output.leaf_order:
         raise UsageError("--leaf-order needs every row in the tree: give --sample all.")
     if isinstance(method, Cure) and not method.sample and output.lists_leaves:
@@ -79,6 +87,7 @@ def _cluster_by_model(
             f"above {MOST_ROWS_UNSAMPLED:,} rows cure takes a sample, whose tree lacks the other "
             "rows. Give --sample N for that tree, or --sample all for a tree of every row."
         )
+    batches = open_batches(reader, work)
     if request.scheduler:
         from .workers import dask_workers
 
@@ -99,7 +108,7 @@ def _cut_stored(
     from hcluster_cli.io.stored import read_tree
 
     preparation, space = request.preparation, None
-    stored = read_tree(tree_source, "utf-8" if data else preparation.table.encoding, work)
+    stored = read_tree(tree_source, TableOptions() if data else preparation.table, work)
     if not data:
         info = TableInfo(preparation, stored.tab_separated, rows=stored.tree.leaves)
         return cut_tree(stored.tree, featureless(stored.ids), None, info, request.cutting, work)
@@ -107,7 +116,7 @@ def _cut_stored(
     if not needs_points:  # Then text and empty cells are no fault.
         lenient = replace(preparation, missing="pairwise", scale="none", points=True)
         preparation = replace(lenient, ids_only=not preparation.transpose)
-    batches, reader = load_table(open_reader(data, preparation), work)
+    batches, reader = load_table(open_reader(data, preparation, work), work)
     dataset = Dataset(batches, work)
     tree, rows = join_by_id(stored, dataset.rows, reader, force, work)
     info = dataset.info

@@ -10,6 +10,7 @@ from click.core import ParameterSource
 from hcluster_cli.choices import NEWICK_SUFFIXES
 from hcluster_cli.clustering.settings import Cutting, Method
 from hcluster_cli.display.terminal import Terminal
+from hcluster_cli.io.distances.options import DistanceOptions
 from hcluster_cli.io.names import suffixes_of
 from hcluster_cli.io.table import TableOptions
 from hcluster_cli.prepare.options import Preparation
@@ -59,7 +60,10 @@ def _request(
     is_auto = clusters == "auto"
     cuts = {"counts": () if is_auto else clusters, "heights": heights, "auto": is_auto}
     cuts |= {"min_size": given["min_size"] or 1, "is_for_scores": output.format == "scores"}
-    table = from_options(TableOptions, given, skip_rows=given["skip_rows"] or 0)
+    table = from_options(
+        TableOptions, given, skip_rows=given["skip_rows"] or 0, na=_spellings(given["na"])
+    )
+    has_distances = given.get("distances") or given.get("similarities")
     typed = ParameterSource.COMMANDLINE
     return Request(
         method=method,
@@ -67,10 +71,15 @@ def _request(
         preparation=from_options(Preparation, given, table=table),
         cutting=from_options(Cutting, given, **cuts),
         output=output,
-        distances=given.get("distances", False),
+        distances=from_options(DistanceOptions, given) if has_distances else None,
+        metadata=given["metadata"],
         scheduler=given.get("scheduler"),
         arguments=tuple(context.obj.arguments),
         named=frozenset(
             own for own in context.params if context.get_parameter_source(own) is typed
         ),
     )
+
+
+def _spellings(lists: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(filter(None, (text.strip() for own in lists for text in own.split(","))))

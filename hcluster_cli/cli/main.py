@@ -50,9 +50,9 @@ Examples:
 def hcluster() -> None:
     """Exact, fast hierarchical clustering of a table.
 
-    Each command reads CSV or TSV from FILE, or from standard input if there is none or it is -.
-    Several files with the same columns are one table. Data goes to standard output, and
-    everything else to standard error.
+    Each command reads FILE, or standard input if there is none or it is -: CSV or other delimited
+    text, Parquet, Arrow, .npy, JSON Lines or a workbook. Several files with the same columns are
+    one table. Data goes to standard output, and everything else to standard error.
     """
 
 

@@ -8,7 +8,7 @@ import click
 
 from hcluster_cli import choices
 
-from .values import Counts, Delimiter, Heights, Number
+from .values import Counts, Delimiter, Heights, Number, Quote
 
 Decorator = Callable[[Any], Any]
 FILE = click.Path(allow_dash=True, readable=False)
@@ -77,10 +77,34 @@ any_metric = _group(
     choice("Method", "--metric", choices.METRICS, _METRIC),
     option("Method", "--p P", "The power of --metric minkowski; 2 if not given.", type=_POWER),
 )
-distances = flag(
-    "Input",
-    "--distances",
-    "FILE holds distances: a square, a triangle, PHYLIP, or 'a b distance' pairs.",
+distances = _group(
+    flag(
+        "Distances",
+        "--distances",
+        "FILE holds distances: a square, a triangle, PHYLIP, a condensed matrix, or "
+        "'a b distance' pairs, whose three columns -c can name.",
+    ),
+    flag(
+        "Distances",
+        "--similarities",
+        "FILE holds similarities s, in any of those forms. The distance is 1 - s, or 100 - s "
+        "for percentages.",
+    ),
+    option(
+        "Distances",
+        "--absent D",
+        "The distance of a pair that has none.",
+        type=Number(min=0, max=1e300),
+    ),
+    option(
+        "Distances",
+        "--symmetrize NAME",
+        "Join the distances of a pair's two directions by their mean, min or max.",
+        type=click.Choice(["mean", "min", "max"], case_sensitive=False),
+    ),
+    flag(
+        "Distances", "--force", "Take the values as given, even if they look like the other kind."
+    ),
 )
 scheduler = option(
     "Running",
@@ -119,8 +143,8 @@ def output(formats: Sequence[str] = choices.FORMATS) -> Decorator:
         file(
             "-o --output FILE",
             "Write here, whole or not at all, instead of to standard output. The extension can "
-            "choose commas (.csv), tabs (.tsv), Newick (.nwk) and compression "
-            "(.gz, .xz, .bz2, .zst, .zip).",
+            "choose commas (.csv), tabs (.tsv), .parquet, .jsonl, .xlsx, Newick (.nwk) and "
+            "compression (.gz, .xz, .bz2, .zst, .zip).",
         ),
         option(
             "Output",
@@ -149,8 +173,10 @@ table = _group(
         multiple=True,
     ),
     option("Input", "--exclude LIST", "Columns that are not features.", multiple=True),
+    path("Input", "--metadata FILE", "A table whose columns are joined by id, and ride along."),
     flag("Input", "--transpose", "Cluster the columns instead of the rows."),
     choice("Input", "--missing", choices.MISSING_RULES, "What to do about missing cells"),
+    option("Input", "--na TEXT,...", "Further spellings of a missing cell.", multiple=True),
     choice("Input", "--scale", choices.SCALINGS, "How to put the features on one scale"),
     flag(
         "Input",
@@ -158,12 +184,16 @@ table = _group(
         "Take the rows as points, even if they look like distances or end in totals.",
     ),
     option("Layout", "--delimiter", "One character, or tab, or blanks.", type=Delimiter()),
+    option("Layout", "--quote", "The mark that quotes a cell, or none.", type=Quote()),
     option("Layout", "--decimal", "The decimal mark.", type=click.Choice([".", ","])),
     flag(
         "Layout", "--header/--no-header", "Whether the first row names the columns.", default=None
     ),
     option("Layout", "--skip-rows N", "Ignore the first N lines.", type=click.IntRange(min=0)),
     option("Layout", "--encoding NAME", "Such as cp1252 or utf-16.", default="utf-8"),
+    option(
+        "Layout", "--sheet NAME", "A workbook's sheet, by name or position. By default the first."
+    ),
 )
 
 running = _group(

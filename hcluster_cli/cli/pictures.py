@@ -10,7 +10,7 @@ from hcluster_cli.display.figures import heatmap_bytes, plot_bytes
 from hcluster_cli.display.picture import HeatmapTable, Picture, Scattered, z_scores
 from hcluster_cli.errors import DataError
 from hcluster_cli.metrics.measure import measure
-from hcluster_cli.prepare.rows import Rows
+from hcluster_cli.prepare.rows import Rows, widened
 from hcluster_cli.runtime.work import Work
 
 from .checks import picture_kind
@@ -73,4 +73,5 @@ def _picture(clustering: Clustering, request: Request) -> tuple[Picture, np.ndar
 
 def _chosen(table: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Return these columns, without a copy if they are all of them."""
-    return table if np.array_equal(columns, np.arange(table.shape[1])) else table[:, columns]
+    is_all = np.array_equal(columns, np.arange(table.shape[1]))
+    return widened(table if is_all else table[:, columns])

@@ -27,6 +27,9 @@ def tune_process() -> None:
     """Set up threads, imports and the allocator for a single job, before NumPy is imported."""
     # Jobs share their own pool of threads out, and BLAS's would fight it for the cores.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    # Arrow's own allocators would keep a second store of freed memory, and reserve gigabytes.
+    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
+    os.environ["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
     # This reaches only Dask's local processes, which would complain of a job that a signal ends.
     os.environ.setdefault("PYTHONWARNINGS", "ignore")
     os.environ.pop("MPLBACKEND", None)  # Matplotlib fails to import if it lacks that backend.

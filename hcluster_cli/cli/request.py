@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hcluster_cli.choices import TREE_FORMATS, UNIT_FREE_METRICS
 from hcluster_cli.clustering.settings import Cutting, Method
+from hcluster_cli.io.distances.options import DistanceOptions
 from hcluster_cli.prepare.options import Preparation
 
 
@@ -59,7 +60,9 @@ class Request:
     preparation: Preparation
     cutting: Cutting
     output: Output
-    distances: bool
+    distances: DistanceOptions | None
+    """How to take the values, if the file holds distances or similarities and not points."""
+    metadata: str | None
     scheduler: str | None
     arguments: tuple[str, ...]
     """The command line as typed, for a warning that gives the command to run instead."""
@@ -68,9 +71,14 @@ class Request:
 
     @property
     def inputs(self) -> list[str]:
-        """Return every file to be read, with a stored tree last."""
+        """Return the files to cluster, with a stored tree last."""
         stored = [self.method.path] if isinstance(self.method, TreeFile) else []
         return [*self.files, *stored]
+
+    @property
+    def all_inputs(self) -> list[str]:
+        """Return every file to be read."""
+        return self.inputs if self.metadata is None else [*self.inputs, self.metadata]
 
     @property
     def leaves_units_open(self) -> bool:

@@ -82,6 +82,24 @@ class Delimiter(click.ParamType):
         return delimiter
 
 
+class Quote(click.ParamType):
+    """The value of `--quote`."""
+
+    name = "CHAR|none"
+
+    def get_metavar(self, param: Any, ctx: Any) -> str:
+        """Return the name as it is, since `none` is typed in lower case."""
+        return self.name
+
+    def convert(self, value: Any, param: Any, context: Any) -> str:
+        """Read a character, or "none" as no character."""
+        if value.lower() == "none":
+            return ""
+        if len(value) != 1 or not value.isascii() or value.isalnum() or value in " \t\r\n\0.-+":
+            self.fail(f"{value!r}: give one ASCII punctuation mark, or none.")
+        return value
+
+
 class Number(click.FloatRange):
     """A float within a range."""
 

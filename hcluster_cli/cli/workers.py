@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from hcluster_cli.errors import DataError, HclusterError
-from hcluster_cli.io.source import Source, Stamp, stamp_of
+from hcluster_cli.io.source import Source
+from hcluster_cli.io.stamps import Stamp, stamp_of
 from hcluster_cli.prepare.files import Mapper
 from hcluster_cli.runtime.work import Work
 from hcluster_cli.version import __version__
@@ -118,7 +119,7 @@ def _check_workers(client: Any, sources: list[Source]) -> list[Source]:
     shared = []
     for at, source in enumerate(sources):
         # This read follows the workers' look, and fails if what they saw was a later version.
-        with source.open_packed() as file:
+        with replace(source, packing=()).open() as file:
             own = _fingerprint(file)
         copies = {worker: files[at] for worker, (_, files) in answers.items()}
         for worker, copy in copies.items():
@@ -137,7 +138,7 @@ def _look_at(paths: list[str]) -> tuple[str, list[tuple[str, Stamp] | None]]:
     for path in map(Path, paths):
         try:
             with path.open("rb") as file:
-                stamp = stamp_of(os.fstat(file.fileno()))
+                stamp = stamp_of(file.fileno())
                 files.append((_fingerprint(file), stamp))
         except OSError:
             files.append(None)

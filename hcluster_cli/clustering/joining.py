@@ -7,13 +7,12 @@ from hcluster_cli.dendrogram.order import merges_of_two_leaves
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.io.stored import StoredTree
-from hcluster_cli.io.table.cells import shown
-from hcluster_cli.io.table.table import list_names
+from hcluster_cli.io.table.cells import list_names, shown
 from hcluster_cli.metrics.distances import pair_distances
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.prepare.loose import has_row_numbers, loose_values
 from hcluster_cli.prepare.reader import Reader
-from hcluster_cli.prepare.rows import Rows
+from hcluster_cli.prepare.rows import Rows, widened
 from hcluster_cli.runtime.work import Work
 
 # More merges would show a wrong metric or scaling no more surely.
@@ -94,7 +93,7 @@ def _check_rows_fit(tree: Dendrogram, rows: Rows, reader: Reader, work: Work) ->
     shifted = agreement.shifted(pairs, tree.leaves)
     points = np.union1d(pairs, shifted)
     if reader.options.transpose:
-        values = np.nan_to_num(rows.values[points])
+        values = np.nan_to_num(widened(rows.values[points]))
     else:
         values = loose_values(reader, rows.positions[points])
     pairs, shifted = np.searchsorted(points, pairs), np.searchsorted(points, shifted)

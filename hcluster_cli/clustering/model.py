@@ -11,7 +11,7 @@ import numpy as np
 from hcluster_cli.metrics.precision import exponent_for_differences
 from hcluster_cli.metrics.transforms import directions, from_globe, on_globe
 from hcluster_cli.neighbors.nearest import nearest_targets
-from hcluster_cli.prepare.rows import Rows, TableInfo, naming_rows
+from hcluster_cli.prepare.rows import Rows, TableInfo, naming_rows, widened
 from hcluster_cli.runtime.work import Work
 
 from .results import Fit
@@ -46,11 +46,12 @@ class Model(Fit):
 
 def coordinates_of(rows: Rows, metric: str) -> np.ndarray:
     """Return the rows in the prototypes' coordinates, or an error that names a row without any."""
+    points = widened(rows.points)
     with naming_rows(rows.place_of_point):
         if metric == "euclidean":
-            exponent_for_differences(rows.points)  # A value too far to measure is best named here.
-            return rows.points
-        return directions(rows.points) if metric == "cosine" else on_globe(rows.points)
+            exponent_for_differences(points)  # A value too far to measure is best named here.
+            return points
+        return directions(points) if metric == "cosine" else on_globe(points)
 
 
 def rows_at(ids: np.ndarray, coordinates: np.ndarray, info: TableInfo) -> Rows:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from hcluster_cli.prepare.dataset import Dataset
-from hcluster_cli.prepare.rows import Rows
+from hcluster_cli.prepare.rows import Rows, widened
 from hcluster_cli.runtime.hashing import row_hashes
 
 from .model import coordinates_of
@@ -27,7 +27,7 @@ def random_sample(dataset: Dataset, size: int, seed: int) -> Rows:
         if sum(len(hashes) for hashes, *_ in held) > 2 * size:
             held = [_least(held, size)]
     _, ids, values, points = _least(held, size)
-    return Rows(ids, values, points)
+    return Rows(ids, widened(values), widened(points))
 
 
 def _draw(size: int, seed: int, metric: str, batch: Rows) -> _Drawn:

@@ -8,7 +8,7 @@ from hcluster_cli.dendrogram.scores import calinski_harabasz, silhouettes
 from hcluster_cli.metrics.precision import range_exponent
 from hcluster_cli.metrics.transforms import from_globe, on_globe
 from hcluster_cli.neighbors.medoids import medoids
-from hcluster_cli.prepare.rows import Rows, TableInfo
+from hcluster_cli.prepare.rows import Rows, TableInfo, widened
 from hcluster_cli.runtime.sorting import Groups, cluster_members, group_rows
 from hcluster_cli.runtime.work import Work
 
@@ -43,7 +43,7 @@ def cluster_table(clustering: HeldClustering, work: Work) -> NamedColumns:
 
 def _means(rows: Rows, groups: Groups, metric: str) -> np.ndarray:
     """Average the cells that are there. Places are averaged on the globe, which has no edge."""
-    values, starts = rows.values.take(groups.rows, axis=0), groups.offsets[:-1]
+    values, starts = widened(rows.values.take(groups.rows, axis=0)), groups.offsets[:-1]
     if metric == "haversine":
         return from_globe(np.add.reduceat(on_globe(values), starts))
     is_there = ~np.isnan(values)
@@ -73,7 +73,7 @@ def score_table(clustering: HeldClustering, seed: int, work: Work) -> NamedColum
             variance_ratio = calinski_harabasz(space.points, clustering.labels)
         # Given distances, categories and missing cells have no variance.
         elif points.size and not fit.info.is_text.any() and not np.isnan(points).any():
-            variance_ratio = calinski_harabasz(points, clustering.labels)
+            variance_ratio = calinski_harabasz(widened(points), clustering.labels)
     counts = np.array([np.count_nonzero(own.sizes[1:]) for own in clustering.partitions])
     names = "k", "height", "gap", "silhouette", "calinski_harabasz"
     return list(zip(names, (counts, height, gap, silhouette, variance_ratio), strict=True))

@@ -1,71 +1,57 @@
-"""Compressing an output as its name asks. No form holds a time, so runs give the same bytes."""
+"""Compressed files and archives, in and out. No output holds a time, so runs give equal bytes."""
 
-import bz2
-import io
-import lzma
-import sys
+import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
-from importlib import import_module
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from .names import suffixes_of
+from xopen import xopen
 
-_GZIP_FRAME = 16 + zlib.MAX_WBITS
+from hcluster_cli.errors import DataError
 
-
-def zstd() -> Any:
-    """Return the module for Zstandard, which is in the standard library from Python 3.14 on."""
-    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+from .sink import Sink
 
 
-def compressed(chunks: Iterable[bytes], path: str) -> Iterable[bytes]:
-    """Return the bytes of the file `path` with this content, made as they are asked for."""
-    suffix = suffixes_of(path)[1]
-    if suffix == ".zip":
-        return _zipped(chunks, Path(path).stem)
-    return _through(_compressor(suffix), chunks) if suffix else chunks
+def unpacked(stream: BinaryIO, packing: str, name: str) -> Any:
+    """Open the content of a compressed file, or of an archive of one file."""
+    if packing == "zip":
+        archive = zipfile.ZipFile(stream)
+        files = [member.filename for member in archive.infolist() if not member.is_dir()]
+        return archive.open(_only_file(files, name))
+    if packing == "tar":
+        tar = tarfile.TarFile(fileobj=stream)
+        return tar.extractfile(_only_file([member.name for member in tar if member.isfile()], name))
+    return xopen(stream, "rb", threads=0, format=packing)
 
 
-def _through(compressor: Any, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    yield from map(compressor.compress, chunks)
-    yield compressor.flush()
+def is_workbook(stream: BinaryIO) -> bool:
+    """Say if a zip archive is a workbook, of Excel or of OpenDocument."""
+    return not {"[Content_Types].xml", "mimetype"}.isdisjoint(zipfile.ZipFile(stream).namelist())
 
 
-def _compressor(suffix: str) -> Any:
-    # On tables the fastest level is several times as fast as the usual one, for a tenth more size.
-    if suffix == ".gz":
-        return zlib.compressobj(zlib.Z_BEST_SPEED, wbits=_GZIP_FRAME)
-    if suffix == ".bz2":
-        return bz2.BZ2Compressor(1)
-    return lzma.LZMACompressor(preset=0) if suffix == ".xz" else zstd().ZstdCompressor()
+def _only_file(files: list[str], name: str) -> str:
+    # macOS adds a "._" companion to each file that it archives.
+    files = [file for file in files if not Path(file).name.startswith(("._", ".DS_Store"))]
+    if len(files) != 1:
+        raise DataError(f"{name} is an archive of {len(files)} files, not one. Unpack it first.")
+    return files[0]
 
 
-def _zipped(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    member, stream = zipfile.ZipInfo(name), _Unseekable()
-    member.compress_type = zipfile.ZIP_DEFLATED
-    with (
-        zipfile.ZipFile(stream, "w") as archive,
-        archive.open(member, "w", force_zip64=True) as file,
-    ):
+def compressed(chunks: Iterable[bytes], path: str) -> Iterator[bytes]:
+    """Yield the bytes of the compressed file `path` with this content, as they are asked for."""
+    sink: Any = Sink()
+    packing = Path(path).suffix.lower().removeprefix(".")
+    with ExitStack() as stack:
+        if packing == "zip":
+            member = zipfile.ZipInfo(Path(path).stem)
+            member.compress_type = zipfile.ZIP_DEFLATED
+            archive = stack.enter_context(zipfile.ZipFile(sink, "w"))
+            file = stack.enter_context(archive.open(member, "w", force_zip64=True))
+        else:  # On tables the fastest level is several times as fast, for a tenth more size.
+            file = stack.enter_context(xopen(sink, "wb", 1, threads=0, format=packing))
         for chunk in chunks:
             file.write(chunk)
-            yield stream.emptied()
-    yield stream.emptied()
-
-
-class _Unseekable(io.RawIOBase):
-    """Takes what zipfile writes. Since it cannot seek, zipfile never goes back to change it."""
-
-    def __init__(self) -> None:
-        self._held = bytearray()
-
-    def write(self, data: Any) -> int:
-        self._held += data
-        return len(data)
-
-    def emptied(self) -> bytes:
-        data, self._held = bytes(self._held), bytearray()
-        return data
+            yield sink.emptied()
+    yield sink.emptied()

@@ -1,45 +1,33 @@
 """Writing the merge table: a SciPy linkage matrix that names its leaves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from hcluster_cli.dendrogram.cutting import Cut
 from hcluster_cli.dendrogram.order import leaf_order
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.runtime.work import Work
 
-from .text import block_slices, header_row, join_rows, render
+from . import arrow
+from .writing import Column, NamedColumns, as_arrow
 
 COLUMNS = ("node", "left", "right", "height", "size", "left_id", "right_id")
 
 
-def merges_bytes(
-    tree: Dendrogram, ids: np.ndarray, cuts: Sequence[Cut], delimiter: str, work: Work
-) -> Iterator[bytes]:
-    """Yield the whole tree as a merge table, with a further column for each cut."""
-    yield header_row([*COLUMNS, *(cut.name for cut in cuts)], delimiter)
-    if tree.leaves == 1:
-        yield _lone_leaf_row(ids, cuts, delimiter)
-        return
-    numbers = [np.arange(tree.leaves, 2 * tree.leaves - 1), *tree]
-    clusters = _merge_clusters(tree, cuts) if cuts else []
-
-    def block(rows: slice) -> bytes:
-        cells = [render(column[rows], delimiter) for column in numbers]
-        for children in (tree.left[rows], tree.right[rows]):
-            is_leaf = children < tree.leaves
-            cells.append(render(ids[children[is_leaf]], delimiter).spread(is_leaf))
-        cells += [render(column[rows], delimiter) for column in clusters]
-        return join_rows(cells, delimiter)
-
-    yield from work.map(block, block_slices(tree.leaves - 1, len(COLUMNS) + len(cuts), work))
-
-
-def _lone_leaf_row(ids: np.ndarray, cuts: Sequence[Cut], delimiter: str) -> bytes:
-    """Return a row for the leaf of a tree that has no merge to name it."""
-    row = ["0", "", "", "0", "1", str(ids[0]), "", *(str(cut.labels[0]) for cut in cuts)]
-    return header_row(row, delimiter)
+def merge_columns(tree: Dendrogram, ids: Column, cuts: Sequence[Cut]) -> NamedColumns:
+    """Return the whole tree as a merge table, with a further column for each cut."""
+    ids, names = as_arrow(ids), [*COLUMNS, *(cut.name for cut in cuts)]
+    if tree.leaves == 1:  # No merge names the leaf, so it has a row of its own.
+        zero, none = (
+            np.zeros(1, np.int64),
+            arrow.from_numpy(np.zeros(1, np.int64), np.zeros(1, bool)),
+        )
+        columns = [zero, none, none, np.zeros(1), zero + 1, ids, arrow.call("take", ids, none)]
+        return list(zip(names, [*columns, *(cut.labels for cut in cuts)], strict=True))
+    columns = [np.arange(tree.leaves, 2 * tree.leaves - 1), *tree]
+    for children in (tree.left, tree.right):
+        columns.append(arrow.call("take", ids, arrow.from_numpy(children, children < tree.leaves)))
+    return list(zip(names, columns + (_merge_clusters(tree, cuts) if cuts else []), strict=True))
 
 
 def _merge_clusters(tree: Dendrogram, cuts: Sequence[Cut]) -> list[np.ndarray]:

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+TYPED_SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".xlsx")
 UNWRITTEN_SUFFIXES = (
     *(".tar", ".tgz", ".7z", ".lz4", ".lzma", ".zstd"),
-    *(".parquet", ".feather", ".arrow", ".npy", ".json", ".jsonl", ".xlsx", ".xls", ".ods"),
+    *(".feather", ".arrow", ".npy", ".json", ".xls", ".ods"),
 )
 """Under one of these names, delimited text would mislead whatever opens the file."""
 

@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 
 from hcluster_cli.dendrogram.cutting import Cut, cluster_nodes
 from hcluster_cli.dendrogram.order import LeafOrder, leaf_order, node_heights, node_sizes
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.runtime.work import Work
 
-from .text import Cells, block_slices, join_cells, number_cells, quoted, text_cells
+from . import arrow
+from .text import cells_of, float_cells, join, quoted
+from .writing import as_arrow, block_slices
 
-# The grammar's punctuation and every kind of blank, with the signs that NEXUS readers split at.
-# An underscore is left bare, as ape, FastTree and ETE need it.
-_NEEDS_QUOTES = '()[]:;,"{}=\\' + "".join(filter(str.isspace, map(chr, range(0x3001))))
+# An empty label; the grammar's punctuation and every kind of blank, with the signs that NEXUS
+# readers split at. An underscore is left bare, as ape, FastTree and ETE need it.
+_NEEDS_QUOTES = r"""^$|[][()':;,"{}=\\\pZ\t-\r\x1c-\x1f\x85]"""
 
 
 def newick_bytes(tree: Dendrogram, ids: np.ndarray, cut: Cut | None, work: Work) -> Iterator[bytes]:
@@ -64,11 +67,17 @@ def _branches(
         block_nodes = nodes[rows]
         is_leaf = block_nodes < leaves
         marks = _marks(is_leaf, start[block_nodes[is_leaf]], opening)
-        labels = _labels(ids[block_nodes[is_leaf]]).spread(is_leaf)
+        leaf_ids = cells_of(as_arrow(ids[block_nodes[is_leaf]]))
         numbers = cluster[block_nodes]
-        names = text_cells(list(map(_cluster_label, numbers[numbers > 0].tolist())))
-        cells = [marks, labels, names.spread(numbers > 0), number_cells(length[block_nodes])]
-        return join_cells(cells, [b"", b"", b":", b""])
+        names = arrow.from_strings(list(map(_cluster_label, numbers[numbers > 0].tolist())))
+        labels = pa.concat_arrays(
+            [arrow.from_strings([""]), quoted(leaf_ids, "'", _NEEDS_QUOTES), names]
+        )
+        label_of = np.zeros(len(block_nodes), np.int64)
+        label_of[is_leaf] = 1 + np.arange(len(leaf_ids))
+        label_of[numbers > 0] = 1 + len(leaf_ids) + np.arange(len(names))
+        cells = [marks, arrow.call("take", labels, label_of), ":", float_cells(length[block_nodes])]
+        return arrow.bytes_of(join(cells))[0].tobytes()
 
     yield from work.map(block, block_slices(len(nodes), 3, work))
 
@@ -88,7 +97,7 @@ def _children_first(start: np.ndarray, stop: np.ndarray, branches: np.ndarray) -
     return np.sort(stop[nodes] * len(start) + nodes) % len(start)
 
 
-def _marks(is_leaf: np.ndarray, positions: np.ndarray, opening: np.ndarray) -> Cells:
+def _marks(is_leaf: np.ndarray, positions: np.ndarray, opening: np.ndarray) -> pa.Array:
     """Return each node's opening text: `)` for a merge; for a leaf, a comma and any `(`."""
     follows_leaf = positions > 0
     lengths = np.ones(len(is_leaf), np.int64)
@@ -98,11 +107,4 @@ def _marks(is_leaf: np.ndarray, positions: np.ndarray, opening: np.ndarray) -> C
     data = np.full(ends[-1], ord("("), np.uint8)
     data[firsts[~is_leaf]] = ord(")")
     data[firsts[is_leaf][follows_leaf]] = ord(",")
-    return Cells(data, firsts, lengths)
-
-
-def _labels(ids: np.ndarray) -> Cells:
-    if ids.dtype.kind == "i":
-        return number_cells(ids)
-    labels = quoted(ids.tolist(), "'", _NEEDS_QUOTES)
-    return text_cells(labels if all(labels) else [label or "''" for label in labels])
+    return arrow.from_bytes(data, np.append(0, ends))

@@ -1,8 +1,10 @@
 """Reading Newick, from any program, as a dendrogram whose leaves are in file order."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 
 from hcluster_cli.dendrogram.build import from_children
 from hcluster_cli.dendrogram.tree import Dendrogram
@@ -10,10 +12,10 @@ from hcluster_cli.errors import DataError
 from hcluster_cli.runtime.jit import Kernel
 from hcluster_cli.runtime.sorting import sort_by
 
+from . import arrow
 from .newick_scan import Scan, scan
-from .plain_numbers import counting_numbers, json_numbers
 from .table.cells import shown
-from .text import texts_of
+from .table.numbers import whole_numbers
 
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
@@ -26,16 +28,17 @@ def read_newick(data: bytes, name: str) -> tuple[Dendrogram, np.ndarray, bytes]:
     scanned = scan(data)
     if scanned.unclosed or scanned.stop < len(data):
         raise DataError(f"{_place(data, scanned.stop, name)}: {_syntax_fault(data, scanned)}.")
-    if len(scanned.children) == 1 and not scanned.labels.lengths[0]:
+    has_labels = len(arrow.bytes_of(scanned.labels)[0]) > 0
+    if len(scanned.children) == 1 and not has_labels:
         raise DataError(f"{name} holds no tree.")
     lengths = _branch_lengths(data, scanned, name)
     tree = _dendrogram(scanned.children, lengths)
     if not (np.isfinite(lengths).all() and np.isfinite(tree.height).all()):
         raise DataError(f"{name}: the branch lengths are too large to add up.")
     ids = np.arange(1, tree.leaves + 1)
-    if scanned.labels.lengths.any() or b"''" in data or b'""' in data:
-        numbers = counting_numbers(scanned.labels)
-        ids = np.array(texts_of(scanned.labels), object) if numbers is None else numbers
+    if has_labels or b"''" in data or b'""' in data:
+        numbers = whole_numbers(scanned.labels)
+        ids = arrow.to_numpy(scanned.labels) if numbers is None else numbers
     return tree, ids, scanned.inner_labels
 
 
@@ -62,8 +65,10 @@ def _syntax_fault(data: bytes, scanned: Scan) -> str:
 def _branch_lengths(data: bytes, scanned: Scan, name: str) -> np.ndarray:
     """Return the length above each node. The root's plays no part."""
     text = scanned.lengths[: scanned.lengths.rfind(b",") + 1] + b"0"
-    if (values := json_numbers(text)) is not None:
-        return values
+    with suppress(pa.ArrowInvalid):
+        values = arrow.to_numpy(arrow.cast(arrow.split(text, b","), pa.float64()))
+        if np.isfinite(values).all():
+            return values.copy()  # Kernels are compiled for arrays that can be written to.
     lengths = text.split(b",")
     for node, length in enumerate(lengths):
         if not _NUMBER.fullmatch(length):
@@ -84,7 +89,7 @@ def _node_name(scanned: Scan, node: int) -> str:
         first -= 1
         awaited += scanned.children[first] - 1
     leaves = np.cumsum(scanned.children == 0)[[first, node]] - 1
-    labels = texts_of(scanned.labels.take(leaves))
+    labels = [scanned.labels[int(leaf)].as_py() for leaf in leaves]
     names = [
         shown(label) if label else f"leaf {leaf + 1}"
         for label, leaf in zip(labels, leaves, strict=True)

@@ -6,10 +6,11 @@ The text ends with a NUL, which is nowhere else in it, so no loop checks bounds.
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from hcluster_cli.runtime.jit import Kernel, jitable
 
-from .text import Cells, end_to_end
+from . import arrow
 
 END, SPACE, LINE_FEED, RETURN = b"\0 \n\r"
 OPEN, CLOSE, COMMA, COLON, SEMICOLON = b"(),:;"
@@ -23,7 +24,7 @@ class Scan(NamedTuple):
     """How many each node has."""
     ends: np.ndarray
     """Where each node's text ends."""
-    labels: Cells
+    labels: pa.Array
     """Of the leaves alone."""
     inner_labels: bytes
     """The others, such as support values and names of clades, each followed by a NUL."""
@@ -47,7 +48,7 @@ def scan(data: bytes) -> Scan:
     return Scan(
         children[:nodes],
         ends[:nodes],
-        end_to_end(labels, np.diff(np.flatnonzero(labels[:labels_end] == END), prepend=-1) - 1, 1),
+        arrow.split(labels[:labels_end].tobytes(), b"\0")[:-1],
         inner[:inner_end].tobytes(),
         lengths[: lengths_end - 1].tobytes(),
         stop,

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from hcluster_cli.errors import DataError, UsageError
 
-from .compression import compressed
 from .descriptors import STDIN, STDOUT, inherited_descriptor
 from .escapes import visible
 from .names import suffixes_of
@@ -44,7 +43,11 @@ class Target:
         """
         if not is_escaped and self.is_terminal:
             chunks = (visible(chunk.decode(errors="replace"), "\t\n").encode() for chunk in chunks)
-        for chunk in compressed(chunks, self.path):
+        if suffixes_of(self.path)[1]:
+            from .compression import compressed
+
+            chunks = compressed(chunks, self.path)
+        for chunk in chunks:
             with _reporting(self.name):
                 self._write_all(chunk)
             if self.reader_left:

@@ -14,16 +14,23 @@ from hcluster_cli.metrics.space import Space
 from hcluster_cli.runtime.memory import require_memory
 from hcluster_cli.runtime.work import Work
 
-from .rows import Rows, TableInfo, naming_rows
+from .rows import Rows, TableInfo, naming_rows, widened
 from .scaling import fit_scaling, nothing_kept_error
 from .variance import Variation, pooled, variation_of
 
 Value = TypeVar("Value")
 
-# Repeated ids are sought in batches that start within so many rows, which bounds the memory.
-_MOST_IDS_COMPARED = 1_000_000
+MOST_IDS_COMPARED = 1_000_000
+"""In a table that is not held, repeats are sought among so many ids, which bounds the memory."""
+# BIRCH gives up less with larger batches, and each thread takes more memory.
+_CELLS_PER_BATCH = 1 << 18
 # What clustering takes beyond the points: so many copies of them, and so many bytes a row.
 _COPIES, _BYTES_PER_ROW = 3, 250
+
+
+def rows_per_batch(features: int) -> int:
+    """Return the number of rows in each batch of a table that is taken in batches."""
+    return _CELLS_PER_BATCH // max(features, 2) + 1
 
 
 class Batches(Protocol):
@@ -112,12 +119,14 @@ class Dataset:
         """Return the space in which the table's metric measures some of its rows."""
         if self.precomputed:
             return self.precomputed
-        needed = _COPIES * rows.points.nbytes + _BYTES_PER_ROW * len(rows.points)
+        needed = _COPIES * 8 * rows.points.size + _BYTES_PER_ROW * len(rows.points)
         way_out = "hcluster cure and hcluster birch read in blocks."
         require_memory(needed, f"A tree of {len(rows.points):,} rows", way_out)
         preparation = self.info.preparation
         with naming_rows(rows.place_of_point):
-            return measure(rows.points, preparation.metric, preparation.p or 2, self.info.levels)
+            return measure(
+                widened(rows.points), preparation.metric, preparation.p or 2, self.info.levels
+            )
 
     def _pass(
         self, over_batches: Callable[..., Iterable], function: Callable[[Rows], Value], stage: str
@@ -146,17 +155,19 @@ def _without_incomplete(batch: Rows, info: TableInfo) -> Rows:
 
 
 def _summarise(summary: Callable[[np.ndarray], Value], info: TableInfo, batch: Rows) -> Value:
-    return summary(_without_incomplete(batch, info).values)
+    return summary(widened(_without_incomplete(batch, info).values))
 
 
 def _on_batch(
     function: Callable[[Rows], Value], info: TableInfo, measures_variation: bool, batch: Rows
 ) -> tuple[_Census, Value]:
     batch = _without_incomplete(batch, info)
+    if info.scaling.fill is not None:
+        batch = replace(batch, values=widened(batch.values))
     batch = replace(batch, points=info.scaling.scaled(info.scaling.filled(batch.values)))
     census = _Census(len(batch.ids), len(batch.points))
     if not info.rows:
-        if batch.ids.dtype == object and batch.first < _MOST_IDS_COMPARED:
+        if batch.ids.dtype == object and batch.first < MOST_IDS_COMPARED:
             census = census._replace(text_ids=batch.ids)
         if measures_variation and batch.values.size:
             census = census._replace(variation=variation_of(batch.values))

@@ -1,35 +1,30 @@
-"""Type inference: what each column holds, judged by the first chunk of rows."""
+"""Type inference: what each column holds, by the counts of its numbers and its words."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from itertools import islice
 
 import numpy as np
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.io.table import chunks
-from hcluster_cli.io.table.cells import is_missing, is_number, mostly_numbers
-from hcluster_cli.io.table.grid import Grid
-from hcluster_cli.io.table.table import Table
+from hcluster_cli.io import arrow
+from hcluster_cli.io.table.grid import Grid, Table
+from hcluster_cli.io.table.selection import column_names
 
-# A column that is numbers in so many spread rows is numeric. Others are judged by more cells.
-_GLANCE_ROWS = 5
-_CELLS_JUDGED = 2_000
+FEWEST_COUNTED = 20
+"""Among fewer rows, a column that counts them could well do so by chance."""
+# A larger sample takes longer, and less often has to be corrected by reading the files again.
+_SAMPLE_CELLS = 20_000
 
 
 class ColumnType(Enum):
     """What a column holds."""
 
     NUMBERS = "numbers"
-    """At least half of the cells that are not missing."""
+    """At least half of the cells that are not missing, or lists of numbers."""
     TEXT = "text"
-    DISTINCT_TEXT = "distinct text"
+    NESTED = "nested"
     EMPTY = "empty"
-
-    @property
-    def is_text(self) -> bool:
-        """Say if the cells are text, whether distinct or not."""
-        return self in (ColumnType.TEXT, ColumnType.DISTINCT_TEXT)
 
 
 @dataclass(frozen=True)
@@ -37,70 +32,72 @@ class ColumnTypes:
     """The name, the type and the first cell of each column."""
 
     names: list[str]
-    """As in the header, or made up from the positions if there is none."""
     kinds: list[ColumnType]
     first_row: list[str]
+    list_lengths: dict[int, int]
+    distinct: frozenset[int]
+    """The text columns in which no cell is known to be blank or to come twice."""
+    has_row_numbers: bool
+    """Whether the first column has no heading and counts the rows, as far as is known."""
 
 
-def infer_types(tables: list[Table]) -> ColumnTypes:
-    """Judge every column of the files."""
-    width = tables[0].layout.width
-    grids = _first_rows(tables)
-    if not grids:
+def sample_rows(tables: Sequence[Table]) -> list[tuple[int, Grid]]:
+    """Return the table's first rows, each run of them with the number of its file."""
+    wanted = max(_SAMPLE_CELLS // tables[0].width, FEWEST_COUNTED)
+    sample = []
+    for at, table in enumerate(tables):
+        for grid in filter(len, map(table.grid, table.chunks(is_glance=True))):
+            sample.append((at, grid.rows(0, wanted)))
+            wanted -= len(grid)
+            if wanted <= 0 or table.width > _SAMPLE_CELLS:
+                return sample
+    if not sample:
         raise DataError(f"{tables[0].source.name} has no rows below its header.")
-    kinds = _kinds(grids, np.arange(width))
-    _settle_empty_columns(kinds, tables)
-    header = tables[0].layout.header or [f"column_{column + 1}" for column in range(width)]
-    first_row = grids[0].rows(0, 1).strings(np.arange(width))[0]
-    return ColumnTypes(list(header), kinds, first_row.tolist())
+    return sample
 
 
-def _first_rows(tables: list[Table]) -> list[Grid]:
-    """Return the first chunk's rows. Small files count together as one chunk."""
-    grids: list[Grid] = []
-    size = 0
-    for grid in (table.grid(chunk) for table in tables for chunk in table.chunks()):
-        grids += [grid] if len(grid) else []
-        size += len(grid.text)
-        if size >= chunks.CHUNK_BYTES // 4:
-            break
-    return grids
+def kinds_of(tally: np.ndarray) -> list[ColumnType]:
+    """Judge columns by the two rows of `Grid.tally`."""
+    return [
+        ColumnType.TEXT if words > numbers else ColumnType.NUMBERS if numbers else ColumnType.EMPTY
+        for numbers, words in tally.T.tolist()
+    ]
 
 
-def _kinds(grids: list[Grid], columns: np.ndarray) -> list[ColumnType]:
-    # Rows spread over the block spare the numeric columns a look at every cell.
-    grid = max(grids, key=len)
-    rows = sorted(set(np.linspace(0, len(grid) - 1, _GLANCE_ROWS).astype(int).tolist()))
-    glance = np.concatenate([grid.rows(row, row + 1).strings(columns) for row in rows])
-    unsure = np.flatnonzero([not all(map(is_number, column)) for column in glance.T.tolist()])
-    kinds = [ColumnType.NUMBERS] * len(columns)
-    strings = np.concatenate([grid.strings(columns[unsure]) for grid in grids])
-    for index, cells in zip(unsure, strings.T.tolist(), strict=True):
-        kinds[index] = _kind(cells)
-    return kinds
+def infer_types(table: Table, sample: list[Grid], tally: np.ndarray) -> ColumnTypes:
+    """Judge every column by its `tally`, and by a sample whether it could be the id."""
+    kinds, first_row = kinds_of(tally), np.full(table.width, "", object)
+    if table.types:
+        from hcluster_cli.io.typed.batches import is_nested
+
+        for column, kind in enumerate(table.types):
+            kinds[column] = ColumnType.NESTED if is_nested(kind) else kinds[column]
+    single = np.delete(np.arange(table.width), list(table.list_lengths))
+    first_row[single] = sample[0].rows(0, 1).strings(single)[0]
+    texts = [column for column, kind in enumerate(kinds) if kind is ColumnType.TEXT]
+    cells = np.concatenate([grid.strings(texts) for grid in sample]).T.tolist()
+    distinct = [at for at, own in zip(texts, cells, strict=True) if len({"", *own}) > len(own)]
+    could_be_numbered = table.delimiter and not table.header and first_row[0] in ("0", "1")
+    is_numbered = (
+        bool(could_be_numbered)
+        and ColumnType.NUMBERS in kinds[1:]
+        and _counts(sample, int(first_row[0]))
+    )
+    names = column_names(table.header, table.width)
+    return ColumnTypes(
+        names, kinds, first_row.tolist(), table.list_lengths, frozenset(distinct), is_numbered
+    )
 
 
-def _kind(cells: list[str]) -> ColumnType:
-    distinct = set(cells)
-    missing = set(filter(is_missing, distinct))
-    filled = [cell for cell in cells if cell not in missing]
-    if not filled:
-        return ColumnType.EMPTY
-    if mostly_numbers(filled[:: 1 + len(filled) // _CELLS_JUDGED]):
-        return ColumnType.NUMBERS
-    is_distinct = len(distinct) == len(cells) and "" not in distinct
-    return ColumnType.DISTINCT_TEXT if is_distinct else ColumnType.TEXT
+def _counts(grids: Iterable[Grid], first: int) -> bool:
+    for grid in grids:
+        if not counts_from(grid, first):
+            return False
+        first += len(grid)
+    return True
 
 
-def _settle_empty_columns(kinds: list[ColumnType], tables: list[Table]) -> None:
-    """Look further down the columns that start empty, since they may fill up later."""
-    empty = np.flatnonzero([kind is ColumnType.EMPTY for kind in kinds])
-    later = ((table, chunk) for table in tables for chunk in table.chunks())
-    for table, chunk in islice(later, 1, None if len(empty) else 0):
-        grid = table.grid(chunk)
-        if (grid.sizes[:, empty] > 1).any():
-            for column, kind in zip(empty, _kinds([grid], empty), strict=True):
-                kinds[column] = ColumnType.TEXT if kind is ColumnType.DISTINCT_TEXT else kind
-            empty = np.flatnonzero([kind is ColumnType.EMPTY for kind in kinds])
-        if not len(empty):
-            return
+def counts_from(grid: Grid, first: int) -> bool:
+    """Say if the first column counts the rows from this number on."""
+    numbers = arrow.cast(arrow.from_numpy(np.arange(first, first + len(grid))), arrow.TEXT)
+    return bool(grid.texts([0]).equals(numbers))

@@ -1,16 +1,18 @@
-"""All the rows of delimited files in memory, with the steps that need them all at once."""
+"""All the rows of a table's files in memory, with the steps that need them all at once."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from hcluster_cli.errors import DataError
 from hcluster_cli.io.table.cells import shown
-from hcluster_cli.io.table.grid import join_strings
-from hcluster_cli.io.text import Cells
+from hcluster_cli.io.table.grid import Table, Writable
+from hcluster_cli.io.text import joined_cells
+from hcluster_cli.io.writing import as_arrow
 from hcluster_cli.metrics.measure import Level
 from hcluster_cli.runtime.memory import require_memory
 from hcluster_cli.runtime.work import Work
@@ -18,58 +20,46 @@ from hcluster_cli.runtime.work import Work
 from .dataset import HeldBatches
 from .reader import Parsed, Reader
 from .rows import Rows
-from .sanity import refuse_matrix, refuse_totals_column, warn_of_counters
+from .scanning import Scanned, scan
 
-Lines = list[tuple[str, np.ndarray]]
-"""For each chunk, its file's name and each row's line."""
+Lines = list[tuple[Table, np.ndarray]]
+"""For each chunk, its file and each row's line."""
+
+# Each time that the values have grown by this many bytes, there must be room for as many again.
+_BYTES_BETWEEN_CHECKS = 128 << 20
 
 
 def load_table(reader: Reader, work: Work) -> tuple[HeldBatches, Reader]:
-    """Read and check the whole table. Return it, and the reader whose choice of ids has held."""
-    rows, levels, missing_error = read_whole(reader, work)
-    while reader.roles.id_is_guess and len(set(rows.ids)) < len(rows.ids):
-        reader = reader.without_id()
-        rows, levels, missing_error = read_whole(reader, work)
-    info, options = reader.info(), reader.options
-    # A triangle of distances has missing cells, which are not what is wrong with it.
-    if not options.points and not info.is_text.any():
-        refuse_matrix(rows.values, reader.name)
-    if not options.points and options.transpose:
-        refuse_totals_column(reader.roles.feature_names, reader.name)
-    if missing_error:
-        raise missing_error
-    if options.transpose:
-        return _transposed(reader, rows), reader
-    warn_of_counters(rows.values, reader.roles.feature_names, work)
-    return HeldBatches(rows, replace(info, levels=levels)), reader
+    """Read and check the whole table. Return it, and the reader whose choices have held."""
+
+    def collect(reader: Reader, chunks: Iterator[Scanned]) -> tuple[Rows, np.ndarray]:
+        return joined_rows(reader, (scanned.parsed for scanned in chunks), work)
+
+    reader, (rows, levels) = scan(reader, collect, math.inf, work)
+    if reader.options.transpose:
+        return _transposed(reader, rows, work), reader
+    return HeldBatches(rows, replace(reader.info(), levels=levels)), reader
 
 
-def read_whole(reader: Reader, work: Work) -> tuple[Rows, np.ndarray, DataError | None]:
-    """Join all chunks. Return the rows, each feature's `Level`, and any missing cell's error."""
+def joined_rows(reader: Reader, chunks: Iterable[Parsed], work: Work) -> tuple[Rows, np.ndarray]:
+    """Join all chunks. Return the rows, and each feature's `Level`."""
     numbers = bytearray()  # It grows in place, where joining arrays would take a second copy.
-    chunk_ids, texts, missing_error = [], [], None
+    chunk_ids, texts, roles = [], [], reader.roles
     lines: Lines = []
-    for parsed in work.map(lambda task: reader.parse(*task), reader.chunks()):
-        if not lines:
-            _check_memory(reader, parsed)
-        numbers += parsed.numbers.tobytes()
+    for parsed in chunks:
+        _check_memory(reader, parsed, len(numbers))
+        numbers += parsed.numbers.ravel().view(np.uint8).data
         chunk_ids += [] if parsed.ids is None else [parsed.ids]
-        texts.append(parsed.categories)
-        lines.append((parsed.table.source.name, parsed.grid.lines))
-        missing_error = missing_error or reader.missing_error(parsed)
-        work.progress("Reading", len(lines), None)
+        texts += [reader.categories(parsed.grid)] if len(roles.textual) else []
+        lines.append((parsed.table, parsed.grid.lines))
     count = sum(len(own) for _, own in lines)
-    values = np.frombuffer(numbers).reshape(count, len(reader.numeric))
-    levels = np.full(len(reader.roles.features), Level.INTERVAL)
-    if len(reader.textual):
+    values = np.frombuffer(numbers, reader.dtype).reshape(count, np.count_nonzero(~roles.is_text))
+    levels = np.full(len(roles.is_text), Level.INTERVAL)
+    if texts:
         values = _with_text(values, np.concatenate(texts), levels, reader, lines)
     ids = np.concatenate(chunk_ids) if chunk_ids else np.arange(1, count + 1)
-
-    def typed(delimiter: str) -> Iterator[Cells]:
-        return work.map(lambda task: task[0].grid(task[1]).joined(delimiter), reader.chunks())
-
-    rows = Rows(ids, values, values, place=partial(place_of_row, lines, ids), typed=typed)
-    return rows, levels, missing_error
+    place = partial(place_of_row, lines, ids)
+    return Rows(ids, values, values, place=place, grids=partial(reader.grids, work)), levels
 
 
 def place_of_row(lines: Lines, ids: np.ndarray, row: int) -> str:
@@ -80,19 +70,23 @@ def place_of_row(lines: Lines, ids: np.ndarray, row: int) -> str:
 
 
 def _file_and_line(lines: Lines, row: int) -> str:
-    for name, own in lines:
+    for table, own in lines:
         if row < len(own):
-            return f"{name}, line {own[row]}"
+            return table.row_place(own[row])
         row -= len(own)
     raise IndexError(row)
 
 
-def _check_memory(reader: Reader, first: Parsed) -> None:
-    """Judge the whole by the first chunk. A compressed file is at least as large as it seems."""
-    file_bytes = sum(Path(table.source.path).stat().st_size for table in reader.tables)
-    if file_bytes > 10 * len(first.grid.text) > 0:
-        needed = first.numbers.nbytes * file_bytes // len(first.grid.text)
-        way_out = "Choose fewer --columns, or use cure or birch, which read in blocks."
+def _check_memory(reader: Reader, parsed: Parsed, held: int) -> None:
+    """Refuse a table that will not fit: by its first chunk, and then by what it has grown to."""
+    needed = 0
+    if not held and len(parsed.grid):
+        rows = sum(table.rows for table in reader.tables)
+        needed = rows * parsed.numbers[0].nbytes
+    elif held % _BYTES_BETWEEN_CHECKS < parsed.numbers.nbytes <= held:
+        needed = _BYTES_BETWEEN_CHECKS
+    way_out = "Choose fewer --columns, or use cure or birch, which read in blocks."
+    if needed:
         require_memory(needed, f"Reading {reader.name}", way_out)
 
 
@@ -105,7 +99,7 @@ def _with_text(
     def place(column: int, row: int) -> str:
         return f"{_file_and_line(lines, row)}, column {shown(reader.roles.feature_names[column])}"
 
-    is_text = np.array(reader.roles.categorical)
+    is_text = reader.roles.is_text
     values = np.empty((len(numbers), len(is_text)))
     values[:, ~is_text] = numbers
     for column, cells in zip(np.flatnonzero(is_text), texts.T, strict=True):
@@ -113,22 +107,42 @@ def _with_text(
     return values
 
 
-def _transposed(reader: Reader, rows: Rows) -> HeldBatches:
+def _transposed(reader: Reader, rows: Rows, work: Work) -> HeldBatches:
     """Make the columns the rows. The header gives the ids, and the ids name the features."""
     table, prefix = reader.tables[0], "row_" if reader.roles.id is None else ""
     names = [f"{prefix}{row_id}" for row_id in rows.ids.tolist()]
     ids = np.array(reader.roles.feature_names, object)
-    if table.layout.header is None:
+    if table.header is None:
         ids = np.arange(1, len(ids) + 1)
+    values, is_text = np.ascontiguousarray(rows.values.T), np.zeros(len(names), bool)
 
     def place(row: int) -> str:
-        return table.place(table.layout.start.line, reader.numeric[row])
+        return f"{table.source.name}, column {shown(reader.roles.feature_names[row])}"
 
-    def typed(delimiter: str) -> Iterator[Cells]:
-        cells = [own.grid(chunk).strings(reader.numeric) for own, chunk in reader.chunks()]
-        heading = np.array([list(map(str, ids))], object)
-        yield join_strings(np.concatenate([heading, *cells]).T, delimiter)
+    def grids() -> list[tuple[int, Writable]]:
+        cells = None
+        if not reader.types.list_lengths:
+            cells = np.concatenate(
+                [grid.strings(reader.roles.numeric) for _, grid in reader.grids(work)]
+            ).T
+        return [(0, _Transposed(ids, rows.values.T, cells))]
 
-    values, is_text = np.ascontiguousarray(rows.values.T), np.zeros(len(names), bool)
     info = replace(reader.info(), column_names=["id", *names], feature_names=names, is_text=is_text)
-    return HeldBatches(Rows(ids, values, values, place=place, typed=typed), info)
+    return HeldBatches(Rows(ids, values, values, place=place, grids=grids), info)
+
+
+class _Transposed(NamedTuple):
+    """A table's columns as rows, with their cells as typed unless they came from lists."""
+
+    ids: np.ndarray
+    values: np.ndarray
+    cells: np.ndarray | None
+
+    def arrays(self) -> list[pa.Array]:
+        return list(map(as_arrow, [self.ids, *self.values.T]))
+
+    def written(self, delimiter: str) -> list[pa.Array]:
+        if self.cells is None:
+            return self.arrays()
+        table = np.column_stack([self.ids.astype(str).astype(object), self.cells])
+        return [joined_cells(as_arrow(table.ravel()), table.shape[1], delimiter)]

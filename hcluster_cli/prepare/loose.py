@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from hcluster_cli.io.table.cells import read_number
+from hcluster_cli.io.table.numbers import FaultyCell, Notation
 
 from .reader import Reader
 
@@ -19,27 +20,34 @@ def has_row_numbers(reader: Reader, ids: np.ndarray) -> bool:
     if reader.options.transpose or reader.options.id is not None or reader.roles.id is None:
         return False
     is_unnamed = reader.types.names[reader.roles.id].strip().lower() in ("", "unnamed: 0")
+    is_unnamed = is_unnamed or reader.types.has_row_numbers
     first = int(ids[0] == "1")
     return is_unnamed and all(text == str(row) for row, text in enumerate(ids, first))
 
 
 def loose_values(reader: Reader, rows: np.ndarray) -> np.ndarray:
     """Return these input rows, so that alike cells are near numbers. The id is left out."""
-    columns = np.array([at for at in range(len(reader.types.names)) if at != reader.roles.id], int)
+    others = [at for at in range(len(reader.types.names)) if at != reader.roles.id]
+    lists = [at for at in others if at in reader.types.list_lengths]
+    columns = np.array([at for at in others if at not in lists], int)
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
     cells = np.empty((len(rows), len(columns)), object)
+    items = np.zeros((len(rows), sum(reader.types.list_lengths[at] for at in lists)))
     start = 0
-    for table, chunk in reader.chunks():
-        grid = table.grid(chunk)
+    for file, chunk in reader.chunks():
+        grid = reader.tables[file].grid(chunk)
         for at in np.flatnonzero((start <= rows) & (rows < start + len(grid))):
-            cells[at] = grid.rows(rows[at] - start, rows[at] - start + 1).strings(columns)[0]
+            row = grid.rows(rows[at] - start, rows[at] - start + 1)
+            cells[at] = row.strings(columns)[0]
+            with suppress(FaultyCell):
+                items[at] = np.nan_to_num(row.numbers(lists, Notation())[0])
         start += len(grid)
         if start > rows.max():
             break
     values = np.empty(cells.shape)
     for column, texts in enumerate(cells.T):
         values[:, column] = _as_numbers(texts)
-    return values
+    return np.hstack([values, items[:, :_MOST_COLUMNS]])
 
 
 def _as_numbers(texts: np.ndarray) -> np.ndarray:

@@ -3,23 +3,29 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hcluster_cli.errors import DataError, RowError
-from hcluster_cli.io.text import Cells
 
 from .options import Preparation
 from .scaling import Scaling
 from .variance import Variation
+
+if TYPE_CHECKING:  # These import Arrow, which a call from Python does not need.
+    from hcluster_cli.io.table.grid import Writable
+
+    from .appending import Appending
 
 
 def _unknown_place(_: int) -> str:
     return "a row"
 
 
-def _no_cells(_: str) -> Iterable[Cells]:
-    return ()
+def widened(values: np.ndarray) -> np.ndarray:
+    """Return values as float64, which all arithmetic is done in. Files may give float32."""
+    return np.asarray(values, np.float64)
 
 
 @dataclass(frozen=True)
@@ -38,8 +44,8 @@ class Rows:
     """The first row's position in the table."""
     place: Callable[[int], str] = _unknown_place
     """Names a row, by its position in `ids`, for an error."""
-    typed: Callable[[str], Iterable[Cells]] = _no_cells
-    """Gives, in blocks, each row's cells as they were typed, joined by a delimiter."""
+    grids: Callable[[], Iterable[tuple[int, "Writable"]]] = tuple
+    """Gives all cells of the rows, in blocks, each with the number of its file."""
 
     @property
     def positions(self) -> np.ndarray:
@@ -59,7 +65,9 @@ class Rows:
 
     def sample(self, chosen: np.ndarray) -> "Rows":
         """Return the `chosen` points alone, which refer to no file."""
-        return Rows(self.kept_ids[chosen], self.values[chosen], self.points[chosen])
+        return Rows(
+            self.kept_ids[chosen], widened(self.values[chosen]), widened(self.points[chosen])
+        )
 
     def place_of_point(self, point: int) -> str:
         """Name the row of a point, for an error."""
@@ -87,7 +95,7 @@ class TableInfo:
     preparation: Preparation
     tab_separated: bool = False
     column_names: Sequence[str] = ()
-    """The headings of `Rows.typed`."""
+    """The headings of `Rows.grids`."""
     feature_names: Sequence[str] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Why each other column is no feature."""
@@ -95,6 +103,7 @@ class TableInfo:
     """For each feature, whether its cells were text. Those have no mean, and are not scaled."""
     levels: np.ndarray | None = None
     """Each feature's `Level`, unless all are intervals."""
+    appending: "Appending | None" = None
     scaling: Scaling = field(default_factory=Scaling)
     rows: int = 0
     dropped: int = 0

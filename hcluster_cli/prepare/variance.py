@@ -24,7 +24,10 @@ class Variation(NamedTuple):
 
 def variation_of(values: np.ndarray) -> Variation:
     """Measure the columns of a table that has at least one row."""
-    return reduce(pooled, (_of_block(values[rows]) for rows in cached_slices(*values.shape)))
+    return reduce(
+        pooled,
+        (_of_block(np.asarray(values[rows], float)) for rows in cached_slices(*values.shape)),
+    )
 
 
 def pooled(one: Variation, other: Variation) -> Variation:

@@ -10,6 +10,7 @@ import pytest
 
 from hcluster_cli.cli.main import execute
 from hcluster_cli.io.table import chunks
+from hcluster_cli.prepare import dataset
 from tests.conftest import ROOT
 
 
@@ -66,3 +67,4 @@ def hcluster(capfd):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 1 << 14)
+    monkeypatch.setattr(dataset, "_CELLS_PER_BATCH", 1 << 10)

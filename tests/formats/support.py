@@ -3,6 +3,7 @@ import numpy as np
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.io.source import open_source
 from hcluster_cli.io.stored import read_tree
+from hcluster_cli.io.table import TableOptions
 from hcluster_cli.runtime.work import Work
 
 AWKWARD_IDS = [
@@ -50,5 +51,5 @@ def load_tree(tmp_path, data, encoding="utf-8"):
     path = tmp_path / "tree"
     path.write_bytes(data.encode() if isinstance(data, str) else data)
     with open_source(str(path)) as source:
-        stored = read_tree(source, encoding, Work())
+        stored = read_tree(source, TableOptions(encoding=encoding), Work())
     return stored.tree, stored.ids, stored.tab_separated

@@ -6,7 +6,9 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.io.distances import Distances, Pairs, read_distances
+from hcluster_cli.io.distances.options import DistanceOptions
+from hcluster_cli.io.distances.reading import read_distances
+from hcluster_cli.io.distances.values import Distances, Pairs
 from hcluster_cli.io.source import open_source
 from hcluster_cli.io.table import TableOptions
 from hcluster_cli.runtime.work import Work
@@ -21,7 +23,10 @@ def read(tmp_path):
         path = tmp_path / "distances"
         path.write_bytes(text.replace("|", "\n").encode() if isinstance(text, str) else text)
         with open_source(str(path)) as source:
-            return read_distances(source, TableOptions(**options), Work(2))
+            given = {name: options.pop(name) for name in vars(DistanceOptions()) if name in options}
+            return read_distances(
+                source, TableOptions(**options), DistanceOptions(**given), Work(2)
+            )
 
     return read
 
@@ -189,13 +194,15 @@ def test_an_absent_pair_is_not_zero(read, text):
     pairs = read(text)
     assert isinstance(pairs, Pairs)
     assert [column.tolist() for column in pairs[1:4]] == [[0, 1], [1, 2], [1, 2]]
-    assert "'a' and 'c'" in str(pairs.absent_error())
+    with pytest.raises(DataError, match="'a' and 'c'"):
+        pairs.completed()
 
 
 def test_a_sparse_list_needs_no_matrix(read):
     pairs = read("".join(f"{item} {item + 1} 1\n" for item in range(200_000)))
     assert (len(pairs.ids), len(pairs.distance)) == (200_001, 200_000)
-    assert "'0' and '2'" in str(pairs.absent_error())
+    with pytest.raises(DataError, match="'0' and '2'"):
+        pairs.completed()
 
 
 @pytest.mark.parametrize(
@@ -250,6 +257,6 @@ def test_long_lines_keep_their_names_and_their_padding(tmp_path, line_end, name)
     path = tmp_path / "upper.csv"
     path.write_bytes(line_end.join(lines).encode())
     with open_source(str(path)) as source:
-        found = read_distances(source, TableOptions(), Work())
+        found = read_distances(source, TableOptions(), DistanceOptions(), Work())
     assert str(found.ids[-1]) == (name.strip('"').format(count - 1) or str(count))
     assert found.condensed.tolist() == [1.25] * (count * (count - 1) // 2)

@@ -5,7 +5,8 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.io.merges import merges_bytes
+from hcluster_cli.io.merges import merge_columns
+from hcluster_cli.io.writing import table_bytes
 from hcluster_cli.runtime.work import Work
 from tests.cuts import cut_at_count
 from tests.formats.support import AWKWARD_IDS, chain, linkage_of, load_tree, texts, tree_of
@@ -23,7 +24,7 @@ SEMICOLONS = STORED.replace(",", ";").replace('"b;c"', "b,c").replace(".", ",")
 
 
 def written(tree, ids, cuts=(), delimiter=","):
-    return b"".join(merges_bytes(tree, ids, cuts, delimiter, Work(2))).decode()
+    return b"".join(table_bytes(merge_columns(tree, ids, cuts), delimiter, Work(2))).decode()
 
 
 def test_the_stored_form_is_written():

@@ -10,10 +10,10 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.io.compression import zstd
 from hcluster_cli.io.target import Targets
 
 
@@ -69,7 +69,7 @@ def unzipped(data):
     [
         ("xz", lzma.decompress),
         ("bz2", bz2.decompress),
-        ("zst", zstd().decompress),
+        ("zst", lambda data: pa.CompressedInputStream(pa.BufferReader(data), "zstd").read()),
         ("zip", unzipped),
     ],
 )

@@ -4,8 +4,9 @@ import io
 import numpy as np
 import pytest
 
-from hcluster_cli.io.plain_numbers import counting_numbers, json_numbers
-from hcluster_cli.io.text import join_cells, table_bytes, text_cells
+from hcluster_cli.io import arrow
+from hcluster_cli.io.table.numbers import Notation, read_numbers, whole_numbers
+from hcluster_cli.io.writing import table_bytes
 from hcluster_cli.runtime.work import Work
 from tests.formats.support import AWKWARD_IDS, texts
 
@@ -47,24 +48,14 @@ def test_any_float_reads_back_exactly_across_blocks():
     assert list(map(float, lines)) == numbers.tolist()
 
 
-def test_counting_numbers_are_read_only_as_they_are_written():
+def test_whole_numbers_are_read_only_as_they_are_written():
     numbers = np.random.default_rng(0).integers(0, 10 ** np.arange(1, 9), (500, 8)).ravel()
-    assert counting_numbers(text_cells(list(map(str, numbers)))).tolist() == numbers.tolist()
-    for odd in ("", "007", "00", "-1", "1.0", "1e3", " 1", "1:", "/", "123456789", "١"):
-        assert counting_numbers(text_cells(["12", odd])) is None
+    assert whole_numbers(arrow.from_strings(list(map(str, numbers)))).tolist() == numbers.tolist()
+    for odd in ("", "007", "00", "-1", "1.0", "1e3", " 1", "1:", "/", "9" * 19, "١"):
+        assert whole_numbers(arrow.from_strings(["12", odd])) is None
 
 
-def test_json_numbers_are_exact_and_nothing_else_passes():
+def test_numbers_are_read_exactly():
     values = np.random.default_rng(0).normal(size=20_000) * 10.0 ** np.arange(-100, 100).repeat(100)
-    assert json_numbers(",".join(map(repr, values.tolist())).encode()).tolist() == values.tolist()
-    for odd in (b"true", b"false", b"null", b'"2"', b"[2]", b"{}", b"", b"1e999", b"NaN"):
-        assert json_numbers(b"1,%b,3" % odd) is None
-
-
-def test_a_last_empty_cell_is_no_json_number_wherever_the_list_is_parted():
-    assert all(json_numbers(b"1.5," * count) is None for count in range(16_380, 16_390))
-
-
-def test_one_long_cell_among_many_short_ones():
-    texts = ["a"] * 5000 + ["b" * 100_000] + ["c"] * 5000
-    assert join_cells([text_cells(texts)], [b"\n"]).decode().split() == texts
+    cells = arrow.from_strings(list(map(repr, values.tolist())))
+    assert read_numbers(cells, Notation()).tolist() == values.tolist()

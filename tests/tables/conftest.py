@@ -5,6 +5,7 @@ import pytest
 
 from hcluster_cli.io.source import open_source
 from hcluster_cli.io.table import TableOptions, chunks
+from hcluster_cli.prepare import dataset, inference
 from hcluster_cli.prepare.dataset import Dataset
 from hcluster_cli.prepare.files import open_batches
 from hcluster_cli.prepare.loading import load_table
@@ -30,8 +31,9 @@ def opened(tmp_path, warnings_given):
                 path.write_bytes(text.encode() if isinstance(text, str) else text)
                 sources.append(stack.enter_context(open_source(str(path))))
             table = {name: options.pop(name) for name in vars(TableOptions()) if name in options}
-            reader = open_reader(sources, Preparation(table=TableOptions(**table), **options))
-            return reader, Work(threads=2, warn=warnings_given.append)
+            work = Work(threads=2, warn=warnings_given.append)
+            preparation = Preparation(table=TableOptions(**table), **options)
+            return open_reader(sources, preparation, work), work
 
         yield opened
 
@@ -61,3 +63,5 @@ def stream(opened):
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 256)
+    monkeypatch.setattr(inference, "_SAMPLE_CELLS", 40)
+    monkeypatch.setattr(dataset, "_CELLS_PER_BATCH", 40)

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.io.text import join_rows
+from hcluster_cli.io.text import delimited_bytes
 
 TABLE = "kind,town,x,y,sample_id,cluster\nu,p,1,2,70,1\nu,q,3,4,80,2\n"
 
 
 def typed_text(table, delimiter):
-    names, blocks = table.column_names, table.typed(delimiter)
-    return names, b"".join(join_rows([block], delimiter) for block in blocks).decode()
+    blocks = (delimited_bytes(grid.written(delimiter), delimiter) for _, grid in table.grids())
+    return table.column_names, b"".join(blocks).decode()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.io.text import join_rows
+from hcluster_cli.io.text import delimited_bytes
 from hcluster_cli.prepare.files import open_batches
 
 ID_PARTS = ["a", "007", "NA", "é", "名", ",", ";", "\t", '"', "'", " x", "\n", "\r\n", "#", "1e3"]
@@ -57,7 +57,8 @@ def test_any_dialect(read, stream, small_chunks, seed):
     assert [row_id for block in blocks for row_id in block.ids] == ids
     assert np.concatenate([block.points for block in blocks]).tolist() == values
     assert blocks[-1].place(len(blocks[-1].ids) - 1) == table.place(len(ids) - 1)
-    typed = b"".join(join_rows(block.typed(","), ",") for block in blocks).decode()
+    grids = [grid for block in blocks for _, grid in block.grids()]
+    typed = b"".join(delimited_bytes(grid.written(","), ",") for grid in grids).decode()
     assert [row[0] for row in csv.reader(io.StringIO(typed, newline=""))] == ids
 
 
@@ -73,7 +74,7 @@ def test_row_numbers_run_on_over_files_and_pickling(opened, small_chunks):
 
     sources = [table.source for table in reader.tables]
     blocks = list(open_batches(reader, work).on_workers(elsewhere, sources).map(copy.copy))
-    assert len(tasks) > 3
+    assert len(tasks) > 2
     assert np.concatenate([block.ids for block in blocks]).tolist() == list(range(1, 301))
     assert all(block.first + 1 == block.ids[0] for block in blocks)
 

@@ -9,8 +9,9 @@ from hcluster_cli.errors import DataError
 
 from ..table.cells import is_missing, shown
 from ..table.options import BLANKS
-from .form import Matrix
-from .signs import Row, extent, is_zero, value
+from .faults import OTHER_FORMS
+from .forms import Matrix
+from .signs import Diagonal, Row, extent, value
 
 
 class Triangularity(NamedTuple):
@@ -48,7 +49,7 @@ class Shape(NamedTuple):
 
 def find_shape(matrix: Matrix, names: list[str]) -> Shape:
     """Work out the shape from the matrix's head and `names`, the first cell of every row."""
-    triangularity = _triangularity(matrix.head)
+    triangularity = _triangularity(matrix.head, Diagonal(matrix.body.given.diagonals))
     if matrix.named and matrix.header:
         return _match_header(matrix, matrix.header, names, triangularity)
     rows = len(names)
@@ -70,7 +71,7 @@ def find_shape(matrix: Matrix, names: list[str]) -> Shape:
     )
 
 
-def _triangularity(head: list[Row]) -> Triangularity:
+def _triangularity(head: list[Row], expected: Diagonal) -> Triangularity:
     lengths = list(map(extent, head))
     is_ragged_upper = (
         len(head) > 1
@@ -80,14 +81,17 @@ def _triangularity(head: list[Row]) -> Triangularity:
     is_lower = not is_ragged_upper and all(length <= at + 1 for at, length in enumerate(lengths))
     is_upper = is_ragged_upper or not any(extent(row[:1]) for row in head[1:])
     diagonal = [value(row, 0 if is_ragged_upper else at) for at, row in enumerate(head)]
-    similar = len(head) > 1 and set(diagonal) == {1} and not any(_exceeds_one(row) for row in head)
+    # A diagonal of similarities must be found where it is not expected, too, to be refused.
+    is_similar = (
+        len(head) > 1 and Diagonal((1, 100)).matches(diagonal) and not _exceeds(head, diagonal[0])
+    )
     return Triangularity(
-        is_lower, is_ragged_upper, is_upper, similar or all(map(is_zero, diagonal))
+        is_lower, is_ragged_upper, is_upper, is_similar or expected.matches(diagonal)
     )
 
 
-def _exceeds_one(row: Row) -> bool:
-    return any(value(row, column) > 1 for column in range(len(row)))
+def _exceeds(rows: list[Row], top: float) -> bool:
+    return any(value(row, column) > top for row in rows for column in range(len(row)))
 
 
 def _lacks_a_row(head: list[Row], rows: int, triangularity: Triangularity) -> bool:
@@ -147,5 +151,5 @@ def _match_header(
 def _header_error(matrix: Matrix, fault: str) -> DataError:
     return DataError(
         f"{matrix.body.source.name}: the header {fault}. Distances need a row and a column for "
-        "each item; for a table of points, leave out --distances."
+        f"each item. {OTHER_FORMS}"
     )

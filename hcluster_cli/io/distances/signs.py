@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..table.cells import is_missing
 from .values import NOISE
@@ -17,14 +18,21 @@ def value(row: Row, column: int) -> float:
         return math.nan
 
 
-def is_zero(number: float) -> bool:
-    """Say if a number is 0 but for rounding."""
-    return abs(number) <= NOISE
+class Diagonal(NamedTuple):
+    """The values that an item may have with itself: 0 for distances, 1 or 100 for similarities."""
 
+    values: Sequence[int]
 
-def has_zero_diagonal(rows: Sequence[Row], first_column: int = 0) -> bool:
-    """Say if the diagonal that starts in `first_column` of the first row is all 0."""
-    return all(is_zero(value(row, column)) for column, row in enumerate(rows, first_column))
+    def matches(self, numbers: Sequence[float]) -> bool:
+        """Say if the numbers are all one of these values, but for rounding."""
+        return any(
+            all(abs(number - own) <= NOISE * max(own, 1) for number in numbers)
+            for own in self.values
+        )
+
+    def is_in(self, rows: Sequence[Row], first_column: int = 0) -> bool:
+        """Say if such a diagonal starts in `first_column` of the first row."""
+        return self.matches([value(row, column) for column, row in enumerate(rows, first_column)])
 
 
 def trimmed(row: Row) -> Row:

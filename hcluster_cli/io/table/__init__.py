@@ -1,4 +1,4 @@
-"""Delimited text as people save it: the head gives the layout, and the rest comes in blocks."""
+"""Tables as people save them: the head of a file gives its layout, and the rest comes in chunks."""
 
 from .options import TableOptions
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 MISSING_CATEGORY = frozenset(
     ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
 )
-MISSING = MISSING_CATEGORY | {"-", "--", "–", "—", ".", "..", "None", "\\N", "-nan", "#NA", "n.a."}
+MISSING = MISSING_CATEGORY | {*"-–—.:", "--", "..", "None", "\\N", "-nan", "#NA", "n.a."}
 """Among numbers more spellings mean nothing: `None` and `-` can be real categories."""
 _MISSING_ANY_CASE = frozenset(spelling.lower() for spelling in MISSING) | {"missing"}
 
-_CURRENCY = r"(?:(?:US|[ACR])?\$|[¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
+_CURRENCY = r"(?:(?:US|[ACR])?\$|[¢£¥₠-₿]|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _UNIT = r"(?:%|‰|°[CF]?|\*+|\s(?:[mck]?[gml]|lbs?|m?s|min|h))"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _GROUP_MARKS = " '’\u00a0\u202f\u2009"
@@ -24,23 +24,30 @@ def _digits(decimal: str) -> str:
     return rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){_EXPONENT}"
 
 
-_DIGITS = {decimal: re.compile(_digits(decimal)) for decimal in ".,"}
-_AMOUNT = re.compile(
+# Patterns are compiled when first used, since most jobs meet plain numbers only.
+_DIGITS = {decimal: _digits(decimal) for decimal in ".,"}
+_AMOUNT = (
     rf"(?P<bound>[<>≤≥~]=?\s?)?(?P<bracket>\()?(?P<sign>[-+−–])?(?:{_CURRENCY}\s?)?"
     r"(?(sign)|(?P<late_sign>[-−])?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUP_MARKS}]*[0-9])?\.?{_EXPONENT}|(?i:inf(?:inity)?))"
     rf"(?P<trailing_sign>-)?(?:\s?{_CURRENCY}|\s?(?P<unit>{_UNIT}))?(?(bracket)\))"
 )
-_CURRENCY_SIGN = re.compile(_CURRENCY)
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SPREADSHEET_ERRORS = frozenset(["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"])
-_PLAIN = re.compile(rf"-?[0-9]+(?:\.[0-9]+)?{_EXPONENT}")
+PLAIN = rf"-?[0-9]+(?:\.[0-9]+)?{_EXPONENT}"
+"""A number as programs write it."""
+_PLAIN = re.compile(PLAIN)
+MAY_BE_NO_WORD = (
+    rf"(?i)^[^\pL]*(?:{_CURRENCY}|inf|infinity)?[^\pL]*{_EXPONENT}[^\pL]*"
+    rf"(?:{_CURRENCY}|[a-z]{{1,3}})?[^\pL]*$|^\s*(?:[-<#]?n.{{0,4}}|missing|#.*[!?])\s*$|[！-～]"
+)
+"""For Arrow: it matches every cell that is a number or missing, and few that are not."""
 
 
 def _match_amount(cell: str) -> re.Match[str] | None:
-    return _AMOUNT.fullmatch(
-        cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
-    )
+    cell = cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
+    could_match = any(map(str.isdigit, cell)) or "inf" in cell.lower()
+    return re.fullmatch(_AMOUNT, cell) if could_match else None
 
 
 def is_missing(cell: str) -> bool:
@@ -75,17 +82,21 @@ def decimal_marks(cell: str) -> str:
     if not amount:
         return ""
     digits = amount["digits"]
-    return "".join(mark for mark in ".," if digits.isalpha() or _DIGITS[mark].fullmatch(digits))
+    return "".join(mark for mark in ".," if digits.isalpha() or re.fullmatch(_DIGITS[mark], digits))
 
 
-def is_ambiguous(cell: str, mark: str) -> bool:
-    """Say if `mark` could be either the decimal mark or a thousands mark in this cell."""
-    return mark in cell and decimal_marks(cell) == ".,"
+def have_decimal_commas(cells: Sequence[str]) -> bool:
+    """Say if every comma in these cells stands within a number, as a delimiter would not."""
+    return all(is_number(cell) and cell[0] != "," for cell in cells if "," in cell)
 
 
-def read_number(cell: str, decimal: str | None) -> float:
-    """Read a cell, as NaN if it is missing. A ValueError's text goes on from the cell's own."""
-    if decimal != "," and _PLAIN.fullmatch(cell) and math.isfinite(value := float(cell)):
+def read_number(cell: str, decimal: str | None, doubtful: str = ",") -> float:
+    """Read a cell, as NaN if it is missing. A ValueError's text goes on from the cell's own.
+
+    Without a `decimal` mark, one that is `doubtful` must not look like a thousands mark.
+    """
+    is_point = decimal == "." or (decimal is None and "." not in doubtful)
+    if is_point and _PLAIN.fullmatch(cell) and math.isfinite(value := float(cell)):
         return value
     if is_missing(cell):
         return math.nan
@@ -95,10 +106,14 @@ def read_number(cell: str, decimal: str | None) -> float:
         raise ValueError("is not a number. Mend the cell")
     if amount["unit"]:
         raise ValueError(f"is not a bare number. Remove each {amount['unit'].strip()!r}")
-    if decimal is None and is_ambiguous(cell, ","):
-        raise ValueError(ambiguity(cell, ","))
+    for mark in doubtful if decimal is None and marks == ".," else "":
+        if mark in amount["digits"]:
+            raise ValueError(_ambiguity(cell, mark))
     if (mark := decimal or ".") not in marks:
-        raise ValueError(f"does not have {mark!r} as its decimal mark. Give --decimal '{marks}'")
+        raise ValueError(
+            f"lacks the decimal mark {mark!r}, which the other numbers or --decimal call for. "
+            "Mend the cell"
+        )
     bare = re.sub(rf"[^\w{mark}+-]", "", amount["digits"]).replace(",", ".")
     if math.isinf(value := float(bare)):
         raise ValueError("is infinite, or too large for a float. Mend the cell")
@@ -108,10 +123,10 @@ def read_number(cell: str, decimal: str | None) -> float:
 
 def currency(cell: str) -> str:
     """Return the currency signs in a cell."""
-    return "".join(_CURRENCY_SIGN.findall(cell))
+    return "".join(re.findall(_CURRENCY, cell))
 
 
-def ambiguity(cell: str, mark: str) -> str:
+def _ambiguity(cell: str, mark: str) -> str:
     """Describe the two readings of a cell whose `mark` is ambiguous, for an error."""
     other = "." if mark == "," else ","
     return (
@@ -123,3 +138,8 @@ def ambiguity(cell: str, mark: str) -> str:
 def shown(cell: str) -> str:
     """Quote a cell for a message: short, on one line and free of escape codes."""
     return repr(cell if len(cell) <= 40 else cell[:37] + "...")
+
+
+def list_names(names: Sequence[str]) -> str:
+    """List the first few names, for a message."""
+    return ", ".join(map(shown, names[:12])) + (", ..." if len(names) > 12 else "")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from .cells import is_number, is_word, mostly_numbers
-from .options import BLANKS
-from .records import split_records
+from .cells import have_decimal_commas, is_number, is_word, mostly_numbers
+from .options import BLANKS, TableOptions
+from .records import line_breaks, split_records
 
 _DELIMITERS = ("\t", ";", ",", "|", BLANKS)
 """In order of preference."""
@@ -26,11 +26,14 @@ class Head:
     lines: list[int]
     next_lines: list[int]
     """The line after each row's end."""
+    preamble: int = 0
+    """How many rows are known to lie above the numbers, though they may hold some."""
 
     @cached_property
     def first_numeric(self) -> int:
         """Return the first row that holds a number, or 0."""
-        return next((i for i, row in enumerate(self.rows) if any(map(is_number, row))), 0)
+        below = enumerate(self.rows[self.preamble :], self.preamble)
+        return next((index for index, row in below if any(map(is_number, row))), 0)
 
     @cached_property
     def width(self) -> int:
@@ -60,16 +63,23 @@ class Head:
         """Return a row's cells in the numeric columns."""
         return [row[column] for column in self.numeric if column < len(row)]
 
+    def looks_like_data(self, row: list[str]) -> bool:
+        """Say if a row has a number, and no word, in the numeric columns."""
+        cells = self.over_numbers(row)
+        return any(map(is_number, cells)) and not any(map(is_word, cells))
+
     def gap_follows(self, index: int) -> bool:
         """Say if an empty line comes between this row and the next."""
         return index + 1 < len(self.rows) and self.lines[index + 1] > self.next_lines[index]
 
 
-def split_head(data: bytes, delimiter: str, first_line: int) -> Head:
+def split_head(data: bytes, delimiter: str, options: TableOptions, first_line: int = 1) -> Head:
     """Split the first lines of a file by one delimiter."""
-    records = split_records(data, delimiter, first_line)
-    rows = records.rows()
-    lines = [*records.lines.tolist(), first_line + len(data.splitlines())]
+    records = split_records(data, delimiter, options.quote_mark, first_line)
+    rows = records.strings()
+    if spellings := set(filter(is_word, options.na)):
+        rows = [["NA" if cell in spellings else cell for cell in row] for row in rows]
+    lines = [*records.lines.tolist(), first_line + line_breaks(data)]
     filled = [i for i, row in enumerate(rows) if any(row)]
     return Head(
         delimiter,
@@ -79,20 +89,22 @@ def split_head(data: bytes, delimiter: str, first_line: int) -> Head:
     )
 
 
-def best_split(data: bytes, first_line: int) -> Head:
-    """Split the first lines of a file by the delimiter that suits them best."""
+def best_split(data: bytes, options: TableOptions, first_line: int = 1) -> Head:
+    """Split the first lines of a file by the delimiter that was given, or that suits them best."""
+    if options.delimiter:
+        return split_head(data, options.delimiter, options, first_line)
     present = [mark for mark in _DELIMITERS if mark.encode() in data]
     if "\t" in present and BLANKS not in present:
         present.append(BLANKS)
-    heads = [split_head(data, delimiter, first_line) for delimiter in present]
+    heads = [split_head(data, delimiter, options, first_line) for delimiter in present]
     tables = [head for head in heads if head.width > 1 or is_triangle(head)]
     best = max(tables, key=_merit) if len(tables) > 1 else next(iter(tables), None)
     if best and not (best.delimiter == "," and len(best.rows[0]) == 1):
         return best
-    column = split_head(data, ";", first_line)
+    column = split_head(data, ";", options, first_line)
     if _is_headed_column(column):
         return column
-    return best or split_head(data, ",", first_line)
+    return best or split_head(data, ",", options, first_line)
 
 
 def _is_headed_column(head: Head) -> bool:
@@ -104,7 +116,7 @@ def _is_headed_column(head: Head) -> bool:
     return has_commas and "," not in heading and not any(map(is_word, below))
 
 
-def _merit(head: Head) -> tuple[bool, float, int, int]:
+def _merit(head: Head) -> tuple[bool, float, bool, int, int]:
     """Rate a split: the right one gives numbers, even rows, a fitting header, and most digits."""
     rows = head.rows[head.first_numeric :]
     evenness = sum(len(row) == head.width for row in rows) / len(rows)
@@ -115,10 +127,12 @@ def _merit(head: Head) -> tuple[bool, float, int, int]:
     digits = sum(map(len, numbers))
     # Names hold blanks and numbers too, so blanks outscore a comma only as in `1,5 2,5`.
     if head.delimiter == BLANKS:
-        commas = [cell for cell in cells if "," in cell]
-        if len(commas) <= len(rows[:_CELLS_SCORED]) or not all(map(is_number, commas)):
+        commas = sum("," in cell for cell in cells)
+        if commas <= len(rows[:_CELLS_SCORED]) or not have_decimal_commas(cells):
             digits = 0
-    return bool(numbers), round(evenness, 1), header_fit, digits
+    # A name may hold commas, but hardly every row a tab that parts nothing.
+    parts_tabs = not all("\t" in "".join(row) for row in rows)
+    return bool(numbers), round(evenness, 1), parts_tabs, header_fit, digits
 
 
 def is_triangle(head: Head) -> bool:

@@ -11,6 +11,8 @@ from .head import Head
 
 _YEARS = range(1800, 2201)
 _HEADS_IDS = re.compile(r"(.*[ _.-])?(id|name)", re.IGNORECASE)
+_HEADS_NAMES = re.compile(r"(.*[ _.-])?(id|name|code|country|region|state)", re.IGNORECASE)
+_REMARK_MARKS = "%@!"
 _PLAINLY = 0.9
 """The share of cells below a numbered heading that must be unlike it."""
 
@@ -53,23 +55,42 @@ def names_columns(head: Head, row: list[str]) -> bool:
 
 
 def _first_below_titles(head: Head) -> int:
-    """Return the first row below the titles. It never passes one that could be data."""
+    """Return the first row below the preamble. It never passes one that could be data."""
     rows = head.rows
     top = 0
     while top + 1 < len(rows) and _is_title(head, top):
         top += 1
-    for index in range(top, len(rows)):
-        row = rows[index]
-        if names_columns(head, row):
-            return index if index == top or not any(map(is_number, row)) else top
-        if len(row) >= head.width and _looks_like_data(head, row):
-            break
-    return top
+    header, is_parted = None, False
+    for index, row in enumerate(rows[top:], top):
+        if _could_be_data(head, row):
+            is_numbered = header is None and index > top and _is_header(head, index) is not False
+            return index if is_numbered else top if header is None else header
+        if not names_columns(head, row):
+            is_parted = is_parted or len(row) != head.width
+        elif any(is_number(cell) and not _is_year(cell) for cell in row):
+            break  # A row with a stray word, unless it is the first.
+        elif header is None or _outranks(row, rows[header], is_parted):
+            header, is_parted = index, False
+    return top if header is None else header
 
 
-def _looks_like_data(head: Head, row: list[str]) -> bool:
-    cells = head.over_numbers(row)
-    return any(map(is_number, cells)) and not any(map(is_word, cells))
+def _outranks(row: list[str], earlier: list[str], is_parted: bool) -> bool:
+    """Say if a row of words is the header rather than an earlier one, and so is no faulty data."""
+    heads_ids, earlier_does = (any(map(_HEADS_IDS.fullmatch, own)) for own in (row, earlier))
+    return is_parted if heads_ids == earlier_does else heads_ids
+
+
+def _could_be_data(head: Head, row: list[str]) -> bool:
+    """Say if a line could be a row. One that is too short must at least begin as the rows do."""
+    if not head.looks_like_data(row):
+        return False
+    if len(row) >= head.width or (0 in head.numeric and is_number(row[0])):
+        return True
+    return any(_outline(row[0]) == _outline(below[0]) for below in head.body)
+
+
+def _outline(cell: str) -> list[tuple[bool, bool, bool]]:
+    return [(own.isupper(), own.islower(), own.isdigit()) for own in cell]
 
 
 def _is_title(head: Head, index: int) -> bool:
@@ -79,9 +100,13 @@ def _is_title(head: Head, index: int) -> bool:
         return False
     header_follows = names_columns(head, below) and not any(map(is_number, below))
     if head.gap_follows(index) and not head.gap_follows(index + 1) and header_follows:
-        return not _looks_like_data(head, row)
+        return not head.looks_like_data(row)
     if row[0].startswith("#") and len(row) not in (head.width, head.width - 1):
         return True
+    if row[0] and row[0][0] in _REMARK_MARKS and not _could_be_data(head, row):
+        goes_on = below[0][:1] in (row[0][0], "@") and not head.looks_like_data(below)
+        if goes_on or (len(row) == 1 < head.width):
+            return True
     if len(filled) > 1 or filled[0] > head.used[0] or len(head.used) == 1:
         return False
     # One cell alone could also be R's header for one column, or an id without its values.
@@ -89,7 +114,7 @@ def _is_title(head: Head, index: int) -> bool:
     could_be_id = filled[0] not in head.numeric and (len(row) > 1 or " " not in row[0])
     return (
         head.gap_follows(index)
-        or not _looks_like_data(head, below)
+        or not head.looks_like_data(below)
         or not (could_be_header or could_be_id)
     )
 
@@ -108,7 +133,8 @@ def _is_short_header(head: Head, row: list[str]) -> bool | None:
 def _is_header(head: Head, top: int) -> bool | None:
     """Say if a row is the header, or return None if it could be either."""
     row = head.rows[top]
-    below = [other for other in head.rows[top + 1 :] if len(other) == head.width]
+    later = [other for other in head.rows[top + 1 :] if len(other) == head.width]
+    below = [other for other in later if other != row]  # The header may come again.
     if top + 1 == len(head.rows):
         return not any(map(is_number, row))
     cells = head.over_numbers(row)
@@ -117,10 +143,10 @@ def _is_header(head: Head, top: int) -> bool | None:
     if blank_corner or any(map(is_word, cells)):
         return None if _is_damaged_data(head, row, below) else True
     if not head.numeric:
-        return _is_text_header(row, below)
-    return _is_numbered_header(
-        cells, [cell for other in below for cell in head.over_numbers(other)]
-    )
+        return _is_text_header(row, below if any(map(_HEADS_IDS.fullmatch, row)) else later)
+    values = [cell for other in below or later for cell in head.over_numbers(other)]
+    names_ids = any(map(_HEADS_NAMES.fullmatch, row))
+    return _is_numbered_header(cells, values, names_ids)
 
 
 def _is_text_header(row: list[str], below: list[list[str]]) -> bool | None:
@@ -151,7 +177,7 @@ def _same_shape(number: str, other: str) -> bool:
     return len(number) == len(other) and not has_fraction(other)
 
 
-def _is_numbered_header(headings: list[str], below: list[str]) -> bool | None:
+def _is_numbered_header(headings: list[str], below: list[str], names_ids: bool) -> bool | None:
     if not headings or not all(
         cell.isascii() and cell.isdigit() and len(cell) < 9 for cell in headings
     ):
@@ -167,7 +193,7 @@ def _is_numbered_header(headings: list[str], below: list[str]) -> bool | None:
     values = [cell for cell in below if is_number(cell)]
     unlike = [has_fraction(cell) or (are_years and not _is_year(cell)) for cell in values]
     plainly_different = sum(unlike) >= _PLAINLY * len(values)
-    if numbers[0] == 0 or len(numbers) >= (2 if are_years else 6):
+    if numbers[0] == 0 or len(numbers) >= (2 if are_years else 6) or (are_years and names_ids):
         return True if plainly_different else None
     # A lone year, or 1,2,3, is too little to make a header: at most it makes a doubt.
     doubtful = plainly_different and len(below) >= 3 * len(numbers) and len(numbers) != 2

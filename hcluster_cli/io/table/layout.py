@@ -3,23 +3,28 @@
 import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hcluster_cli.errors import DataError, UsageError
 
-from ..source import Source
-from .chunks import Position, checked, long_line_error, read_bytes_as_utf8
+from ..kinds import refuse_foreign_text
+from ..source import Source, checked
+from .chunks import Position, long_line_error
 from .head import Head, best_split, is_triangle, split_head
 from .header import find_heading, names_columns
 from .options import BLANKS, MAX_COLUMNS, MAX_LINE_BYTES, TableOptions
+from .preamble import OPENING_BYTES, declared_names, past_long_preamble
+from .records import line_breaks
 
 _ENOUGH = ((200, 0), (20, 32 << 10), (4, 1 << 20), (2, 16 << 20))
 """The head ends once it has this many lines and this many bytes."""
 _COMMENT_OR_EMPTY = re.compile(rb"(?:[ \t]*#(?:[ #!].*)?|[ \t,;]*)[\r\n]*")
 
 
-@dataclass(frozen=True)
-class Layout:
+_BYTES_PER_READ = 2 << 20
+
+
+class Layout(NamedTuple):
     """How a table is laid out in its file."""
 
     delimiter: str
@@ -27,57 +32,45 @@ class Layout:
     width: int
     start: Position
     """Where the data starts."""
+    bytes_per_row: float
 
 
 def find_layout(source: Source, options: TableOptions) -> Layout:
     """Find the delimiter, the header and the first row of data, unless the options give them."""
-    _check_delimiter(options.delimiter)
-    raw, start, comment = _read_head(source, options)
-    _check_columns(raw, options.delimiter, source.name)
-    text = checked(raw, source.name, start.line)
-    if options.delimiter:
-        head = split_head(text, options.delimiter, start.line)
-    else:
-        head = best_split(text, start.line)
+    text, start, comment = read_head(source, options)
+    head = best_split(text, options, start.line)
     if not head.rows:
         raise DataError(f"{source.name} has no rows.")
     if is_triangle(head):
         raise DataError(
             f"{source.name}, line {head.lines[1]}: the rows differ in length as a distance "
-            "file's do. Give --distances if it is one; else mend the ragged rows."
+            "file's do. Give --distances or --similarities if it is one; else mend the ragged rows."
         )
+    opening = next(source.reads(options.encoding, OPENING_BYTES, start.offset), b"")
+    if later := past_long_preamble(opening, head, options, source.name):
+        head, text = later, opening
     names, first_row = find_heading(head, options.header, source.name)
     line = head.next_lines[first_row - 1] if first_row else start.line
-    if names is None and options.header is None:
-        names = _commented_header(comment, head)
-    above = b"".join(raw.splitlines(keepends=True)[: line - start.line])
+    above = b"".join(text.splitlines(keepends=True)[: line - start.line])
+    if options.header is None:
+        names = declared_names(above, head.width) or names
+        names = names or _commented_header(comment, head, options)
     width = _width(names, head, first_row)
     header = None if names is None else tuple(names[:width])
-    return Layout(head.delimiter, header, width, Position(start.offset + len(above), line))
+    bytes_per_row = len(opening) / (line_breaks(opening) + 1) + 1
+    return Layout(
+        head.delimiter, header, width, Position(start.offset + len(above), line), bytes_per_row
+    )
 
 
-def _check_delimiter(delimiter: str | None) -> None:
-    if delimiter and (len(delimiter.encode(errors="ignore")) != 1 or delimiter in '"\r\n\0'):
-        raise UsageError(f"--delimiter {delimiter!r}: give one ASCII character other than a quote.")
-
-
-def _check_columns(raw: bytes, delimiter: str | None, name: str) -> None:
-    """Refuse too many columns, before any cell has become a string."""
-    for line in raw.splitlines() if len(raw) >= MAX_COLUMNS else ():
-        counts = [line.count(mark.encode()) for mark in delimiter or ",;\t|"]
-        if not any(counts) or delimiter == BLANKS:
-            counts = [len(line.split(maxsplit=MAX_COLUMNS)) - 1]
-        if max(counts) >= MAX_COLUMNS:
-            raise DataError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
-
-
-def _read_head(source: Source, options: TableOptions) -> tuple[bytes, Position, bytes]:
+def read_head(source: Source, options: TableOptions) -> tuple[bytes, Position, bytes]:
     """Return the first lines below skipped rows and comments, their start, and the last comment."""
+    _check_marks(options)
     raw: list[bytes] = []
     comment = b""
     offset = size = filled = 0
     first_line = 1
-    for line in _lines(source, options.encoding):
+    for line in _lines(source, options):
         if not offset and not raw and line.startswith(codecs.BOM_UTF8):
             line, offset = line.removeprefix(codecs.BOM_UTF8), len(codecs.BOM_UTF8)
         is_skipped = first_line <= options.skip_rows
@@ -90,12 +83,34 @@ def _read_head(source: Source, options: TableOptions) -> tuple[bytes, Position, 
         filled += not line.isspace()
         if any(filled >= lines and size >= least for lines, least in _ENOUGH):
             break
-    return b"".join(raw), Position(offset, first_line), comment
+    head = b"".join(raw)
+    _check_columns(head, options.delimiter, source.name)
+    return checked(head, source.name, first_line), Position(offset, first_line), comment
 
 
-def _lines(source: Source, encoding: str) -> Iterator[bytes]:
+def _check_marks(options: TableOptions) -> None:
+    for option, mark in (("--delimiter", options.delimiter), ("--quote", options.quote)):
+        if mark and (len(mark) != 1 or not mark.isascii() or mark in "\r\n\0"):
+            raise UsageError(f"{option} {mark!r}: give one ASCII character.")
+    if options.quote_mark and options.quote_mark in f"{options.delimiter or ',;|'} \t":
+        raise UsageError(f"--quote {options.quote_mark!r}: a delimiter or a blank cannot quote.")
+
+
+def _check_columns(raw: bytes, delimiter: str | None, name: str) -> None:
+    """Refuse too many columns, before any cell has become a string."""
+    for line in raw.splitlines() if len(raw) >= MAX_COLUMNS else ():
+        counts = [line.count(mark.encode()) for mark in delimiter or ",;\t|"]
+        if not any(counts) or delimiter == BLANKS:
+            counts = [len(line.split(maxsplit=MAX_COLUMNS)) - 1]
+        if max(counts) >= MAX_COLUMNS:
+            raise DataError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
+
+
+def _lines(source: Source, options: TableOptions) -> Iterator[bytes]:
     rest, number = b"", 1
-    for read in read_bytes_as_utf8(source, encoding):
+    for read in filter(None, source.reads(options.encoding, _BYTES_PER_READ)):
+        if number == 1 and not rest and not (options.delimiter or options.skip_rows):
+            refuse_foreign_text(read, source.name)
         if b"\0" in read:
             checked(rest + read, source.name, number)
         *lines, rest = (rest + read).splitlines(keepends=True)
@@ -106,9 +121,9 @@ def _lines(source: Source, encoding: str) -> Iterator[bytes]:
     yield rest
 
 
-def _commented_header(comment: bytes, head: Head) -> list[str] | None:
+def _commented_header(comment: bytes, head: Head, options: TableOptions) -> list[str] | None:
     """Return the header if it is in a comment, as NumPy's `savetxt` writes it."""
-    rows = split_head(comment.lstrip(b"# ") or b"\n", head.delimiter, 1).rows
+    rows = split_head(comment.lstrip(b"# ") or b"\n", head.delimiter, options).rows
     return rows[0] if rows and names_columns(head, rows[0]) else None
 
 

@@ -1,108 +1,172 @@
-"""A grid's columns as floats: in bulk if they are plain, else cell by cell."""
+"""Cells of text as floats. Arrow parses the plain ones, and `cells` each other spelling once."""
 
-import csv
-import io
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from ..plain_numbers import json_numbers
-from . import cells
-from .grid import Columns, Grid
+from hcluster_cli.errors import DataError
 
-# Each cell that votes on the decimal mark costs a regular expression.
-_CELLS_OF_EVIDENCE = 5_000
-
-
-class CellError(Exception):
-    """A bad cell, found by code that knows neither the file nor the column's name."""
-
-    def __init__(self, line: int, column: int, cell: str, cause: str) -> None:
-        super().__init__(f"{cells.shown(cell)} {cause}")
-        self.line, self.column = line, column
+from .. import arrow
+from . import cells as spelling
+from .options import TableOptions
 
 
-def read_numbers(grid: Grid, columns: Columns, decimal: str | None) -> np.ndarray:
-    """Read these columns as floats, with NaN for a missing cell."""
-    values = _plain_numbers(grid.select(columns), decimal)
-    if values is None or len(values) != len(grid) * len(columns):
-        return _cell_by_cell(grid, columns, decimal)
-    return grid.arrange(values, columns)
+class FaultyCell(Exception):
+    """A bad cell, found by code that knows only its row and its place among the columns read."""
+
+    def __init__(self, row: int, index: int, cell: str, cause: str) -> None:
+        super().__init__(f"{spelling.shown(cell)} {cause}")
+        self.row, self.index, self.cell = row, index, cell
 
 
-def find_decimal(grid: Grid, columns: Columns, delimiter: str) -> str | None:
-    """Return the decimal mark that the numbers show, or None if they do not."""
-    text = grid.select(columns).tobytes()
-    if b"," not in text and delimiter != ";":
-        return None
-    marked = [cell for cell in text.decode().split("\0") if "," in cell or "." in cell]
-    step = 1 + len(marked) // _CELLS_OF_EVIDENCE
-    votes = Counter(map(cells.decimal_marks, marked[::step]))
-    if votes["."] or votes[","]:
-        return "," if votes[","] > votes["."] else "."
-    if delimiter == ";" and marked:  # Where semicolons are used, 1.234 often means 1234.
-        for (row, column), cell in np.ndenumerate(grid.strings(columns)):
-            if cells.is_ambiguous(cell, "."):
-                raise CellError(
-                    grid.lines[row], int(columns[column]), cell, cells.ambiguity(cell, ".")
-                )
-    return None
+class CellError(DataError):
+    """Such a cell, with its place named. More of the file may yet show that it was misjudged."""
 
 
-def _plain_numbers(text: np.ndarray, decimal: str | None) -> np.ndarray | None:
-    """Read the cells as one long list, so that a wide table costs no more than a narrow one."""
-    column = text.tobytes()
-    if decimal == ",":
-        if b"." in column:
-            return None
-        text = np.frombuffer(column.replace(b",", b"."), np.uint8)
-    elif b"," in column:
-        return None
-    values = json_numbers(_ended_by(text, ",")[:-1])
-    return _by_pandas(_ended_by(text, "\n")) if values is None else values
+class Notation(NamedTuple):
+    """How a file spells its numbers."""
+
+    decimal: str | None = None
+    doubtful: str = ","
+    """Without a `decimal`, the marks that could be either that or a thousands mark."""
+    na: Sequence[str] = ()
+    currencies: Mapping[int, str] | None = None
+    """The one that each of the columns read may have. None allows any."""
 
 
-def _ended_by(text: np.ndarray, separator: str) -> bytes:
-    return (text + (text == 0) * np.uint8(ord(separator))).tobytes()
+class Evidence(NamedTuple):
+    """What some cells show of their notation."""
+
+    marks: Counter[str]
+    """How many can have only a point, or only a comma, as their decimal mark."""
+    currencies: Counter[tuple[int, str]]
 
 
-def _by_pandas(column: bytes) -> np.ndarray | None:
-    """Read by pandas, which knows more spellings but takes longer to import than most jobs run."""
-    import pandas as pd
+def read_numbers(cells: pa.Array, notation: Notation, width: int = 1) -> np.ndarray:
+    """Read rows of `width` cells as floats, with NaN for a missing cell."""
+    values = _plain_numbers(cells, notation)
+    if len(others := np.flatnonzero(~np.isfinite(values))):
+        values = values.copy()
+        values[others] = _other_numbers(arrow.call("take", cells, others), others, notation, width)
+    return without_na(values, notation)
 
-    # Before pandas 3.1 the default converter can be wrong in the last digit.
-    is_exact = tuple(int(part) for part in pd.__version__.split(".")[:2]) >= (3, 1)
+
+def notation_of(options: TableOptions, delimiter: str | None) -> Notation:
+    """Return the notation that the options give. Between semicolons, 1.234 often means 1234."""
+    return Notation(options.decimal, ".," if delimiter == ";" else ",", options.na)
+
+
+def without_na(values: np.ndarray, notation: Notation) -> np.ndarray:
+    """Return the values with NaN for those that stand for a missing cell, such as -999."""
+    for text in notation.na:
+        with suppress(ValueError):
+            code = values.dtype.type(spelling.read_number(text, notation.decimal))
+            values = np.where(values == code, np.nan, values)
+    return values
+
+
+def _plain_numbers(cells: pa.Array, notation: Notation) -> np.ndarray:
+    """Parse the cells that are spelt as programs write numbers, and give NaN for the others."""
+    data, offsets = arrow.bytes_of(cells)
+    if not len(data):
+        return np.full(len(cells), np.nan)
+    if notation.decimal == ",":  # The two marks change places, so that a point is not plain.
+        cells = arrow.from_bytes(data.tobytes().translate(bytes.maketrans(b".,", b",.")), offsets)
+    # To end in a digit is a test that costs little, and that missing cells fail.
+    is_plain = (data.take(offsets[1:] - 1) - ord("0") < 10) & (offsets[1:] > offsets[:-1])
+    if not notation.decimal and "." in notation.doubtful:
+        is_plain &= ~arrow.matches(cells, r"\.[0-9]{3}(e|E|$)")
     try:
-        # The leading number keeps pandas from reading a column of True and False as 1 and 0.
-        frame = pd.read_csv(
-            io.BytesIO(b"0.5\n" + column),
-            header=None,
-            dtype=np.float64,
-            na_values=cells.MISSING,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            quoting=csv.QUOTE_NONE,
-            low_memory=False,
-            **({} if is_exact else {"float_precision": "round_trip"}),
-        )
-    except ValueError:
-        return None
-    values = frame.to_numpy(copy=True)[1:, 0]
-    return None if np.isinf(values).any() else values
+        return _parsed(cells, is_plain)
+    except pa.ArrowInvalid:
+        return _parsed(cells, is_plain & arrow.matches(cells, f"^{spelling.PLAIN}$"))
 
 
-def _cell_by_cell(grid: Grid, columns: Columns, decimal: str | None) -> np.ndarray:
-    strings = grid.strings(columns)
-    values = []
-    currencies: dict[int, str] = {}
-    for position, cell in enumerate(strings.flat):
-        row, index = divmod(position, len(columns))
+def _parsed(cells: pa.Array, chosen: np.ndarray) -> np.ndarray:
+    return arrow.to_numpy(arrow.cast(arrow.masked(cells, chosen), pa.float64()))
+
+
+def _other_numbers(
+    cells: pa.Array, places: np.ndarray, notation: Notation, width: int
+) -> np.ndarray:
+    codes, texts = arrow.distinct(cells)
+    values, causes = np.full(len(texts), np.nan), {}
+    for code, text in enumerate(texts):
         try:
-            values.append(cells.read_number(cell, decimal))
-            if (sign := cells.currency(cell)) and currencies.setdefault(index, sign) != sign:
-                raise ValueError(
-                    f"is not in {currencies[index]}, as the cells above are. Convert it"
-                )
+            if text not in notation.na:
+                values[code] = spelling.read_number(text, notation.decimal, notation.doubtful)
         except ValueError as error:
-            raise CellError(grid.lines[row], int(columns[index]), cell, str(error)) from None
-    return np.array(values).reshape(strings.shape)
+            causes[code] = str(error)
+    signs = list(map(spelling.currency, texts))
+    if causes or (notation.currencies is not None and any(signs)):
+        for code, place in zip(codes.tolist(), places.tolist(), strict=True):
+            row, index = divmod(place, width)
+            if code in causes:
+                raise FaultyCell(row, index, texts[code], causes[code])
+            usual = signs[code] if notation.currencies is None else notation.currencies.get(index)
+            if signs[code] and signs[code] != usual:
+                cause = f"is not in {usual}, as the column's other amounts are. Convert it"
+                raise FaultyCell(row, index, texts[code], cause)
+    return values[codes]
+
+
+def whole_numbers(cells: pa.Array) -> np.ndarray | None:
+    """Read the cells as integers, or return None unless those would be written just so."""
+    if not arrow.matches(cells, "^(0|[1-9][0-9]{0,17})$").all():
+        return None
+    return arrow.to_numpy(arrow.cast(cells, pa.int64()))
+
+
+def sort_cells(cells: pa.Array, na: Sequence[str]) -> np.ndarray:
+    """Say for each cell if it was meant as a number, and in a second row if it is a word."""
+    is_number, is_word = kinds = np.ones((2, len(cells)), bool)
+    is_number[:] = arrow.matches(cells, f"^{spelling.PLAIN}$")
+    is_word ^= is_number
+    if is_word.any():
+        others = np.flatnonzero(is_word & arrow.matches(cells, spelling.MAY_BE_NO_WORD))
+        codes, shapes = _shapes(arrow.call("take", cells, others))
+        is_number[others] = np.array(list(map(spelling.is_number, shapes)), bool)[codes]
+        is_word[others] = np.array(list(map(spelling.is_word, shapes)), bool)[codes]
+    for text in na:
+        kinds &= arrow.to_numpy(arrow.call("not_equal", cells, text))
+    return kinds
+
+
+def _shapes(cells: pa.Array) -> tuple[np.ndarray, list[str]]:
+    """Code the cells by their text with 1 for each digit but a leading 0, which leaves few."""
+    data, offsets = arrow.bytes_of(cells)
+    is_digit = data - ord("0") < 10
+    follows_digit = np.append(False, is_digit)
+    follows_digit[offsets] = False
+    is_replaced = is_digit & (follows_digit[:-1] | (data != ord("0")))
+    return arrow.distinct(
+        arrow.from_bytes(np.where(is_replaced, np.uint8(ord("1")), data), offsets)
+    )
+
+
+def evidence_of(cells: pa.Array, width: int = 1) -> Evidence:
+    """Gather what rows of `width` cells show of their decimal mark and their currencies."""
+    codes, shapes = _shapes(cells)
+    evidence = Evidence(Counter(), Counter())
+    for shape, count in zip(shapes, np.bincount(codes).tolist(), strict=True):
+        evidence.marks[spelling.decimal_marks(shape)] += count
+    signs = np.array([spelling.currency(own) * spelling.is_number(own) for own in shapes], object)
+    priced = np.flatnonzero(signs.astype(bool)[codes])
+    evidence.currencies.update(zip((priced % width).tolist(), signs[codes[priced]], strict=True))
+    return evidence
+
+
+def decimal_mark(evidence: Iterable[Evidence]) -> str | None:
+    """Return the decimal mark that most numbers show, or None if none shows any."""
+    marks = sum((own.marks for own in evidence), Counter[str]())
+    return ("," if marks[","] > marks["."] else ".") if marks[","] or marks["."] else None
+
+
+def usual_currencies(evidence: Iterable[Evidence]) -> dict[int, str]:
+    """Return each column's commonest currency, or the first of several."""
+    counts = sum((own.currencies for own in evidence), Counter[tuple[int, str]]())
+    return dict(key for key, _ in reversed(counts.most_common()))

@@ -1,54 +1,44 @@
-"""Which quotation marks in a block are CSV syntax, and which are just text, as in 5" nails."""
+"""Quotation marks as people type them, respelt as the strict CSV that Arrow expects.
+
+The marks that stand in for them are bytes that UTF-8 never has.
+"""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 
 from .options import BLANKS
 
-_QUOTE = ord('"')
+LITERAL, NOTHING = b"\xff", b"\xfe"
+"""A mark that is only text, as in 5" nails; and a byte that is to be removed."""
+UNCLOSED, RUNNING = b"\xfd", b"\xfc"
+"""A mark that opens a cell which nothing closes; and one that later text may yet close."""
 
 
-class Quotes(NamedTuple):
-    """The quotation marks of a chunk."""
-
-    marks: np.ndarray
-    """Positions of the marks that are syntax. A byte is quoted if an odd number come before it."""
-    unclosed: int | None = None
-    """The first mark that opens a cell which nothing closes."""
-    running: int | None = None
-    """The mark that opens a cell which the next block may yet close."""
-
-
-def find_quotes(data: bytes, delimiter: str) -> Quotes:
-    """Find the marks in `data`, which starts a record and ends with a line break."""
-    if b'"' not in data:
-        return Quotes(np.empty(0, np.intp))
-    text = np.frombuffer(data, np.uint8)
-    marks = np.flatnonzero(text == _QUOTE)
+def strictly_quoted(data: bytes, delimiter: str, quote: str) -> bytes:
+    """Return whole lines, at the same length, in which each mark left is part of a quoted cell."""
+    if not quote or (mark := quote.encode()) not in data:
+        return data
     borders = b"\r\n" + (b" \t" if delimiter == BLANKS else delimiter.encode())
+    text = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero(text == ord(mark))
     outer_neighbours = np.concatenate([text[marks[::2] - 1], text[marks[1::2] + 1]])
-    if len(marks) % 2 == 0 and np.isin(outer_neighbours, [*borders, _QUOTE]).all():
-        return Quotes(marks)
-    return _cell_by_cell(data, marks, borders)
-
-
-def _cell_by_cell(data: bytes, marks: np.ndarray, borders: bytes) -> Quotes:
-    padding = b"".join(b"%c" % blank for blank in b" \t" if blank not in borders)
-    parts = {b"border": re.escape(borders), b"pad": b"[%s]*" % padding if padding else b""}
-    opening = re.compile(
-        rb'(?<![^%(border)s])%(pad)s(?P<open>")(?:'
-        rb'[^"]*(?:""[^"]*)*(?:(?P<close>")(?=%(pad)s[%(border)s])|(?P<running>\Z))'
-        rb'|(?P<unclosed>)(?![^"\r\n]*"))' % parts
+    if len(marks) % 2 == 0 and not outer_neighbours.tobytes().translate(None, borders + mark):
+        return data
+    padding = b" \t".translate(None, borders)
+    parts = {b"q": re.escape(mark), b"border": re.escape(borders)}
+    parts[b"pad"] = b"[%s]*" % padding if padding else b""
+    parts[b"inside"] = b"[^%(q)s]*(?:%(q)s%(q)s[^%(q)s]*)*" % parts
+    pattern = (
+        rb"(?<![^%(border)s])%(pad)s(?:(?P<cell>%(q)s%(inside)s%(q)s)%(pad)s(?=[%(border)s])"
+        rb"|(?P<running>%(q)s)(?=%(inside)s\Z)|(?P<unclosed>%(q)s)(?![^%(q)s\r\n]*%(q)s))|%(q)s"
     )
-    spans: list[int] = []
-    unclosed = running = None
-    for cell in opening.finditer(data):
-        if cell.lastgroup == "close":
-            spans += cell.start("open"), cell.end()
-        elif unclosed is None:
-            unclosed = cell.start("open")
-        if cell.lastgroup == "running":
-            running = cell.start("open")
-    return Quotes(marks[np.searchsorted(spans, marks, "right") % 2 == 1], unclosed, running)
+    return re.sub(pattern % parts, _respelt, data)
+
+
+def _respelt(found: re.Match[bytes]) -> bytes:
+    if found["cell"]:
+        return found["cell"].ljust(len(found[0]), NOTHING)
+    return found[0][:-1] + (
+        RUNNING if found["running"] else UNCLOSED if found["unclosed"] else LITERAL
+    )

@@ -4,71 +4,63 @@ import re
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations, pairwise
-from typing import NamedTuple
 
-from hcluster_cli.errors import DataError
+from hcluster_cli.errors import DataError, UsageError
 
 from ..source import Source
-from ..table.cells import has_fraction, is_missing, is_number, is_word
-from ..table.chunks import Position, checked
+from ..table.cells import (
+    has_fraction,
+    have_decimal_commas,
+    is_missing,
+    is_number,
+    is_word,
+    list_names,
+)
+from ..table.chunks import Position
 from ..table.head import Head, split_head
-from ..table.layout import _check_columns, _check_delimiter, _read_head
+from ..table.layout import find_layout, read_head
 from ..table.options import BLANKS, TableOptions
+from ..table.selection import column_names, find_columns
 from .body import Body
-from .signs import Row, extent, has_zero_diagonal, trimmed, value
+from .forms import Condensed, Form, Matrix, PairList
+from .options import DistanceOptions
+from .signs import Diagonal, Row, extent, trimmed, value
+from .similarities import meaning_of
 
 _COMMENT = re.compile(rb"(?m)^# [^\r\n]*")
 
 
-class PairList(NamedTuple):
-    """A file whose rows are two ids and their distance."""
-
-    body: Body
-    first_column: int
-    """Of the two ids: 1 if row numbers stand before them."""
-    width: int
-    """Of a usual row."""
-
-
-class Matrix(NamedTuple):
-    """A file that is a square or a triangle."""
-
-    body: Body
-    head: list[Row]
-    """Its first rows, without their names."""
-    named: bool
-    header: Row | None = None
-    declared: int | None = None
-    """PHYLIP's number of items."""
-
-
-def find_form(source: Source, options: TableOptions) -> PairList | Matrix:
+def find_form(source: Source, options: TableOptions, given: DistanceOptions) -> Form:
     """Tell a list of pairs from a matrix, and find where its distances start."""
-    _check_delimiter(options.delimiter)
-    head, start, _ = _read_head(source, options)
-    _check_columns(head, options.delimiter, source.name)
-    text = _COMMENT.sub(b"", checked(head, source.name, start.line))
-    sample = _sample(text, options, start.line)
-    lines = head.splitlines(keepends=True)
+    if given.columns:
+        return _chosen_pairs(source, options, given)
+    head, start, _ = read_head(source, options)
+    sample = _sample(_COMMENT.sub(b"", head), options, start.line)
+    lines, diagonal = head.splitlines(keepends=True), Diagonal(given.diagonals)
 
     def body_from(row: int) -> Body:
         line = sample.lines[row] if row < len(sample.rows) else sample.next_lines[-1]
         offset = start.offset + sum(map(len, lines[: line - start.line]))
-        return Body(source, options, sample.delimiter, Position(offset, line))
+        return Body(source, options, given, sample.delimiter, Position(offset, line))
 
     top = next((at for at in range(len(sample.rows)) if _holds_distances(sample, at)), None)
     if top is None:
         raise DataError(f"{source.name} holds no distances. If it does, give its --delimiter.")
     rows, above = sample.rows[top:], sample.rows[top - 1] if top else None
-    if declared := _declared_count(rows):
+    if len(rows) > 2 and all(len(row) == 1 and not is_word(row[0]) for row in rows):
+        has_header = bool(options.header) and not above
+        return Condensed(body_from(top + has_header), " ".join(above or ()))
+    if declared := _declared_count(rows, diagonal):
         body = body_from(top + 1)
         return _phylip(body, b"".join(lines[body.start.line - start.line :]) + b"\n", declared)
-    if (first_column := _pair_column(rows, above)) is not None:
+    if (first := _pair_column(rows, above, diagonal)) is not None:
         has_header = _starts_with_pair_header(rows) if options.header is None else options.header
         width = Counter(map(len, rows)).most_common(1)[0][0]
-        return PairList(body_from(top + (has_header and not above)), first_column, width)
+        heading = _pair_heading(above or [], first + 2, width, source.name)
+        body = body_from(top + (has_header and not above))
+        return PairList(body, range(first, first + 3), width, heading)
 
-    if above and _begins_triangle(above, rows):
+    if above and _begins_triangle(above, rows, diagonal):
         top -= 1
     elif _takes_header(rows, above, body_from(top)):
         top += 1
@@ -76,21 +68,43 @@ def find_form(source: Source, options: TableOptions) -> PairList | Matrix:
     header = above if len(above) > 1 and options.header is not False else None
     if not rows:
         raise DataError(f"{source.name} holds no distances below its header.")
-    named = _has_names(rows, header)
+    named = _has_names(rows, header, diagonal)
     return Matrix(body_from(top), [row[named:] for row in rows], named, header)
+
+
+def _chosen_pairs(source: Source, options: TableOptions, given: DistanceOptions) -> PairList:
+    delimiter, header, width, start, _ = find_layout(source, options)
+    columns = find_columns(given.columns, column_names(header, width), "--columns")
+    if len(columns) != 3:
+        raise UsageError("--columns: for a list of pairs, name the two ids and then their value.")
+    heading = header[columns[2]] if header else ""
+    return PairList(Body(source, options, given, delimiter, start), columns, width, heading)
+
+
+def _pair_heading(above: Row, column: int, width: int, name: str) -> str:
+    """Return the heading of the values, and refuse them if another column's is more fitting."""
+    header = [""] * (len(above) == width - 1 and column == 3) + above  # R heads no row numbers.
+    if len(header) <= column or not 0 <= width - len(trimmed(header)) <= 1:
+        return ""
+    if not meaning_of(header[column]) and any(map(meaning_of, header[column + 1 :])):
+        raise DataError(
+            f"{name} has the columns {list_names(header)}. Name the two ids and their value, as "
+            "in -c a,b,distance."
+        )
+    return header[column]
 
 
 def _sample(text: bytes, options: TableOptions, line: int) -> Head:
     """Split the head by the first delimiter that sets numbers apart in its last few rows."""
     if options.delimiter:
-        return split_head(text, options.delimiter, line)
-    blanks = split_head(text, BLANKS, line)
+        return split_head(text, options.delimiter, options, line)
+    blanks = split_head(text, BLANKS, options, line)
     last_rows = blanks.rows[-3:]
     commas_are_decimal = any(len(row) > 1 for row in last_rows) and all(
-        is_number(cell) for row in last_rows for cell in row if "," in cell
+        map(have_decimal_commas, last_rows)
     )
     for delimiter in "\t;" if commas_are_decimal or options.decimal == "," else "\t;,":
-        sample = split_head(text, delimiter, line)
+        sample = split_head(text, delimiter, options, line)
         if any(len(row) > 1 and any(map(is_number, row)) for row in sample.rows[-3:]):
             return sample
     return blanks
@@ -108,7 +122,7 @@ def _holds_distances(sample: Head, at: int) -> bool:
     return not is_sentence and any(map(is_number, row[1:] or row))
 
 
-def _declared_count(rows: list[Row]) -> int | None:
+def _declared_count(rows: list[Row], diagonal: Diagonal) -> int | None:
     """Return PHYLIP's count: a lone number on top, unless that is the tip of a triangle."""
     count, *others = filter(None, rows[0])
     if others or len(rows) < 2 or not (count.isdecimal() and len(count) < 10):
@@ -116,26 +130,28 @@ def _declared_count(rows: list[Row]) -> int | None:
     is_tip = (
         not any(is_word(row[0]) for row in rows)
         and all(len(trimmed(row)) == length for length, row in enumerate(rows, 1))
-        and not (int(count) > 1 and len(rows) > 2 and has_zero_diagonal(rows[1:], 1))
+        and not (int(count) > 1 and len(rows) > 2 and diagonal.is_in(rows[1:], 1))
     )
     return None if is_tip else int(count)
 
 
 def _phylip(body: Body, head: bytes, declared: int) -> Matrix:
+    diagonal = Diagonal(body.given.diagonals)
     is_spaced = body.delimiter == BLANKS and not head[:1].isspace()
-    body = replace(body, wrapped=is_spaced)
+    if is_spaced:
+        body = replace(body, wrapped=True, options=replace(body.options, quote='"'))
     rows = _unwrapped(body, head)
-    if is_spaced and not _fits_phylip(rows, declared):
+    if is_spaced and not _fits_phylip(rows, declared, diagonal):
         strict = replace(body, ten_column_names=True)
-        if _fits_phylip(strict_rows := _unwrapped(strict, head), declared):
+        if _fits_phylip(strict_rows := _unwrapped(strict, head), declared, diagonal):
             body, rows = strict, strict_rows
-    named = not (len(rows[0]) == declared and has_zero_diagonal(rows))
+    named = not (len(rows[0]) == declared and diagonal.is_in(rows))
     return Matrix(body, [row[named:] for row in rows], named, declared=declared)
 
 
 def _unwrapped(body: Body, head: bytes) -> list[Row]:
     rows: list[Row] = []
-    for row in split_head(body.as_table_text(head), body.delimiter, 1).rows:
+    for row in split_head(body.as_table_text(head), body.delimiter, body.options).rows:
         if body.wrapped and rows and not row[0]:
             rows[-1] += row[1:]
         else:
@@ -144,17 +160,17 @@ def _unwrapped(body: Body, head: bytes) -> list[Row]:
     return rows[:-1] if body.wrapped and 2 < len(rows) < head.count(b"\n") - 2 else rows
 
 
-def _fits_phylip(rows: list[Row], declared: int) -> bool:
+def _fits_phylip(rows: list[Row], declared: int, diagonal: Diagonal) -> bool:
     """Say if one name and then numbers make a square or a triangle."""
     steps = {len(below) - len(row) for row, below in pairwise(rows)}
     return (
         len(steps) <= 1
-        and (len(rows[0]) in (1, declared) or has_zero_diagonal(rows[:1], 1))
+        and (len(rows[0]) in (1, declared) or diagonal.is_in(rows[:1], 1))
         and not any(is_word(cell) for row in rows for cell in row[1:3])
     )
 
 
-def _pair_column(rows: list[Row], above: Row | None) -> int | None:
+def _pair_column(rows: list[Row], above: Row | None, diagonal: Diagonal) -> int | None:
     """Return the column in which the ids start if these rows are pairs, and else None."""
     for first in (0, 1):
         triples = [row[first:] for row in rows if not first or is_number(row[0])]
@@ -172,19 +188,21 @@ def _pair_column(rows: list[Row], above: Row | None) -> int | None:
         return None
     if len(rows) > width + 1:
         return int(has_row_numbers)
-    is_short_list = width == 3 and not any(map(is_word, columns[0])) and not _is_small_matrix(rows)
+    is_short_list = (
+        width == 3 and not any(map(is_word, columns[0])) and not _is_small_matrix(rows, diagonal)
+    )
     return 0 if is_short_list else None
 
 
-def _is_small_matrix(rows: list[Row]) -> bool:
+def _is_small_matrix(rows: list[Row], diagonal: Diagonal) -> bool:
     """Say if rows of three cells are a square, perhaps with a header or names."""
     square = rows[-3:]
     if len(square) == 3 and (
-        has_zero_diagonal(square)
+        diagonal.is_in(square)
         or all(value(square[a], b) == value(square[b], a) for a, b in combinations(range(3), 2))
     ):
         return True
-    return len(rows) in (2, 3) and has_zero_diagonal(rows[-2:], 1)
+    return len(rows) in (2, 3) and diagonal.is_in(rows[-2:], 1)
 
 
 def _starts_with_pair_header(rows: list[Row]) -> bool:
@@ -192,23 +210,23 @@ def _starts_with_pair_header(rows: list[Row]) -> bool:
     return rows[0] == ["0", "1", "2"] and len(rows) > 1 and is_word(rows[1][0])
 
 
-def _begins_triangle(above: Row, rows: list[Row]) -> bool:
+def _begins_triangle(above: Row, rows: list[Row], diagonal: Diagonal) -> bool:
     """Say if `above` is a lower triangle's first name, which has no distances, and no title."""
     if extent(above[1:]) or extent(rows[0][1:]) != 1 or above[0] == rows[0][0]:
         return False
     # If each row's last 0 were its distance to the row above, all the distances would be 0.
-    all_zero = all(value(row, at) == 0 for row in rows for at in range(1, extent(row)))
-    return all_zero or not has_zero_diagonal(rows, 1)
+    all_zero = diagonal.matches([value(row, at) for row in rows for at in range(1, extent(row))])
+    return all_zero or not diagonal.is_in(rows, 1)
 
 
 def _takes_header(rows: list[Row], above: Row | None, body: Body) -> bool:
     """Say if the first row with numbers is the header."""
-    first, *rest = rows
+    (first, *rest), diagonal = rows, Diagonal(body.given.diagonals)
     if body.options.header is not None:
         return body.options.header and not (above and len(trimmed(above)) > 1)
     if len(rest) > 1 and all(len(row) == len(first) + 1 for row in rest):
         return len(first) > 1  # R leaves out the corner.
-    if not rest or len(first) < 2 or has_zero_diagonal(rows) or has_zero_diagonal(rows, 1):
+    if not rest or len(first) < 2 or diagonal.is_in(rows) or diagonal.is_in(rows, 1):
         return False
     if any(map(is_word, first[1:])):
         return True
@@ -219,16 +237,16 @@ def _takes_header(rows: list[Row], above: Row | None, body: Body) -> bool:
         )
     if not is_number(first[0]) and not is_missing(rest[0][0]):
         return not first[0] or {row[0] for row in rest} <= set(first[1:])
-    return len(rest[0]) >= len(first) and (has_zero_diagonal(rest) or has_zero_diagonal(rest, 1))
+    return len(rest[0]) >= len(first) and (diagonal.is_in(rest) or diagonal.is_in(rest, 1))
 
 
 def _has_blank_diagonal_and_mirror(rows: list[Row]) -> bool:
     return len(rows) > 1 and value(rows[0], 2) == value(rows[1], 1) and is_missing(rows[0][1])
 
 
-def _has_names(rows: list[Row], header: Row | None) -> bool:
+def _has_names(rows: list[Row], header: Row | None, diagonal: Diagonal) -> bool:
     names = [row[0] for row in rows]
-    if any(map(is_word, names)) or (has_zero_diagonal(rows, 1) and not has_zero_diagonal(rows)):
+    if any(map(is_word, names)) or (diagonal.is_in(rows, 1) and not diagonal.is_in(rows)):
         return True
     if header is None or not all(names) or len(set(names)) < len(names):
         return False

@@ -1,0 +1,75 @@
+"""Opens files of any kind as tables. Each kind's library is imported only for its own files."""
+
+from dataclasses import replace
+
+from hcluster_cli.errors import DataError, UsageError
+
+from .. import kinds
+from ..source import Source
+from .cells import list_names
+from .delimited import open_text
+from .grid import Table
+from .options import TableOptions
+
+
+def open_table(source: Source, options: TableOptions) -> Table:
+    """Find the columns of one file."""
+    if source.kind in (kinds.TEXT, kinds.WORKBOOK):
+        return open_text(*as_delimited(source, options))
+    _refuse_sheet(source, options)
+    if source.kind == kinds.NUMPY:
+        from ..typed.arrays import open_array
+
+        return open_array(source)
+    if source.kind == kinds.JSON_LINES:
+        from ..typed.json_lines import open_json_lines
+
+        return open_json_lines(source, options)
+    from ..typed.columnar import open_columnar
+
+    return open_columnar(source)
+
+
+def as_delimited(source: Source, options: TableOptions) -> tuple[Source, TableOptions, list[int]]:
+    """Return any file as delimited text, with the options to read that by.
+
+    Last come the columns that a workbook stores as text.
+    """
+    if source.kind == kinds.TEXT:
+        _refuse_sheet(source, options)
+        return source, options, []
+    as_csv = replace(options, delimiter=",", decimal=".", quote='"', encoding="utf-8")
+    if source.kind == kinds.WORKBOOK:
+        from ..typed.workbooks import read_sheet
+
+        text, words = read_sheet(source, options.sheet)
+        return replace(source, as_text=[text].copy), as_csv, words
+    from ..typed.rendering import as_text
+
+    table = open_table(source, options)
+    as_csv = replace(as_csv, header=bool(table.header), skip_rows=0)
+    return replace(source, as_text=lambda: as_text(table)), as_csv, []
+
+
+def _refuse_sheet(source: Source, options: TableOptions) -> None:
+    if options.sheet is not None:
+        raise UsageError(f"--sheet is for a workbook, which {source.name} is not.")
+
+
+def open_tables(sources: list[Source], options: TableOptions) -> list[Table]:
+    """Open several files. Each has its own kind and dialect, but all have the first's columns."""
+    first, *others = tables = [open_table(source, options) for source in sources]
+    for table in others:
+        is_alike = table.width == first.width and table.list_lengths == first.list_lengths
+        if not is_alike or table.header not in (None, first.header):
+            raise DataError(
+                f"{table.source.name} has {_describe(table)}, but {first.source.name} has "
+                f"{_describe(first)}. Files read together need the same columns, in order."
+            )
+    return tables
+
+
+def _describe(table: Table) -> str:
+    names = list_names(table.header) if table.header else "no header"
+    lists = "".join(f" and lists of {length}" for length in table.list_lengths.values())
+    return f"{table.width} columns ({names}){lists}"

@@ -1,0 +1,44 @@
+"""Finds the columns that an option names, by name, by position or by a range of positions."""
+
+import re
+from collections.abc import Sequence
+
+from hcluster_cli.errors import UsageError
+
+from .cells import list_names, shown
+
+
+def column_names(header: Sequence[str] | None, width: int) -> list[str]:
+    """Return the header's names, or names made up from the positions if there is none."""
+    return list(header or (f"column_{column + 1}" for column in range(width)))
+
+
+def find_columns(lists: tuple[str, ...], names: list[str], option: str) -> list[int]:
+    """Find the columns of comma lists. A name that itself holds a comma is taken whole."""
+    wanted = [part for text in lists for part in ([text] if text in names else text.split(","))]
+    return list(dict.fromkeys(c for part in wanted for c in _find_range(part, names, option)))
+
+
+def _find_range(text: str, names: list[str], option: str) -> range:
+    ends = re.fullmatch(r"([0-9]{1,9})(?:-|\.\.)([0-9]{1,9})", text)
+    if ends and text not in names and 1 <= int(ends[1]) <= int(ends[2]) <= len(names):
+        return range(int(ends[1]) - 1, int(ends[2]))
+    column = find_column(text, names, option)
+    return range(column, column + 1)
+
+
+def find_column(text: str, names: list[str], option: str) -> int:
+    """Find one column. A name wins over a position."""
+    name = text if text in names else text.strip()
+    if names.count(name) > 1:
+        raise UsageError(
+            f"{option} {shown(text)}: several columns have this name. Give a position."
+        )
+    if name in names:
+        return names.index(name)
+    if re.fullmatch("[0-9]{1,9}", name) and 1 <= int(name) <= len(names):
+        return int(name) - 1
+    raise UsageError(
+        f"{option} {shown(text)}: no such column. "
+        f"Give a position from 1 to {len(names)}, or one of {list_names(names)}."
+    )

@@ -1,0 +1,94 @@
+"""A second table, joined by id, whose columns ride along and are never features."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from hcluster_cli.errors import DataError
+from hcluster_cli.io import arrow
+from hcluster_cli.io.source import Source
+from hcluster_cli.io.table.cells import shown
+from hcluster_cli.io.table.files import open_table
+from hcluster_cli.io.table.options import TableOptions
+from hcluster_cli.runtime.work import Work
+
+from .roles import is_id_name
+
+
+@dataclass
+class Metadata:
+    """The file's columns but its id. It counts the rows that are looked up, and those not found."""
+
+    name: str
+    names: list[str]
+    columns: list[pa.Array]
+    row_of_id: dict[str, int]
+    sought: int = 0
+    lacking: int = 0
+    first_lacking: str = ""
+
+    def rows_of(self, ids: np.ndarray) -> np.ndarray:
+        """Return the row that has each id, or -1."""
+        texts = ids.tolist() if ids.dtype == object else list(map(str, ids.tolist()))
+        rows = np.fromiter((self.row_of_id.get(text, -1) for text in texts), np.int64, len(ids))
+        lacking = np.flatnonzero(rows < 0)
+        if len(lacking) and not self.lacking:
+            self.first_lacking = texts[lacking[0]]
+        self.sought, self.lacking = self.sought + len(ids), self.lacking + len(lacking)
+        return rows
+
+    def cells(self, rows: np.ndarray) -> list[pa.Array]:
+        """Return the columns for these rows, with nulls for -1."""
+        return [arrow.call("take", own, arrow.from_numpy(rows, rows >= 0)) for own in self.columns]
+
+    def report(self, work: Work) -> None:
+        """Refuse a file that has none of the ids that were sought, and warn if it lacks some."""
+        if self.lacking == self.sought > 0:
+            raise DataError(
+                f"{self.name} has none of the table's ids, such as {shown(self.first_lacking)}. "
+                "Put them in its first column, or name the table's own with --id."
+            )
+        if self.lacking:
+            work.warn(
+                f"{self.name} has no row for {self.lacking:,} of {self.sought:,} ids, such as "
+                f"{shown(self.first_lacking)}. Their metadata is empty."
+            )
+
+
+def read_metadata(
+    source: Source, options: TableOptions, id_name: str, some_ids: np.ndarray
+) -> Metadata:
+    """Read the file, whose layout is its own. Its id column is the one with most of `some_ids`."""
+    own_options = replace(TableOptions(header=True), encoding=options.encoding, quote=options.quote)
+    table = open_table(source, own_options)
+    grids = list(map(table.grid, table.chunks()))
+    if not table.header or not sum(map(len, grids)):
+        raise DataError(f"{source.name} needs a header, and rows below it.")
+    columns = list(map(pa.concat_arrays, zip(*(grid.arrays() for grid in grids), strict=True)))
+    sought = arrow.compute.SetLookupOptions(arrow.from_strings(list(map(str, some_ids.tolist()))))
+
+    def merit(column: int) -> tuple[bool, int, bool]:
+        name, cells = (
+            table.header[column] if table.header else "",
+            pa.concat_arrays([grid.texts([column]) for grid in grids]),
+        )
+        found = arrow.call("is_in", arrow.call("unique", cells), options=sought).true_count
+        return found > 0 and name.casefold() == id_name.casefold(), found, is_id_name(name)
+
+    key = max(
+        (at for at in range(table.width) if at not in table.list_lengths), key=merit, default=0
+    )
+    ids = np.concatenate([grid.strings([key])[:, 0] for grid in grids]).tolist()
+    lines = np.concatenate([grid.lines for grid in grids])
+    row_of_id: dict[str, int] = {}
+    for row, text in enumerate(ids):
+        if text and (earlier := row_of_id.setdefault(text, row)) != row:
+            raise DataError(
+                f"{table.place(lines[row], key)}: the id {shown(text)} appears twice, also in "
+                f"{source.row_noun} {lines[earlier]}. Keep one row for each id."
+            )
+    others = [column for column in range(table.width) if column != key]
+    return Metadata(
+        source.name, [table.header[at] for at in others], [columns[at] for at in others], row_of_id
+    )
