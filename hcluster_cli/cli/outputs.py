@@ -1,7 +1,6 @@
 """Each format of a clustering. The checks have made sure that it has what the format needs."""
 
 import os
-import shutil
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -71,6 +70,8 @@ def _tree_as(
         return forest_bytes(tree, ids, cut.roots, work)
     if kind == "newick":
         return newick_bytes(tree, ids, cut, work)
+    import shutil
+
     from hcluster_cli.display.text_tree import text_dendrogram
 
     on_terminal = target.path == "-" and target.is_terminal

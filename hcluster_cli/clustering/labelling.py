@@ -12,7 +12,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from hcluster_cli.algorithms.kmeans import means_of, refined
 from hcluster_cli.errors import counted
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.prepare.dataset import Dataset
@@ -47,6 +46,8 @@ def label_rows(
             groups = groups * (sizes >= cutting.min_size)[groups]
             leaf_groups = partial(prototypes.nearest, fit.coordinates)
         if cutting.refine and space and groups.any():
+            from hcluster_cli.algorithms.kmeans import means_of, refined
+
             groups = refined(space.points, groups, preparation.is_on_sphere, work)
             if isinstance(fit, Model):
                 means = Prototypes(*means_of(coordinates, groups, preparation.is_on_sphere))

@@ -1,7 +1,7 @@
 """Arrow's kernels, and its arrays to and from NumPy, without the imports that slow a small job.
 
 `pyarrow.compute` takes a fifth of such a job to document its functions, so they are called by
-name. `pyarrow.array` and `pyarrow.scalar` import pandas, so arrays are made from buffers.
+name. `pyarrow.array`, `pyarrow.scalar` and `to_numpy` import pandas, so all goes by buffers.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from pyarrow import _compute as compute
 
 TEXT = pa.large_string()
 """The type of all cells of text. Its offsets do not overflow at 2 GiB."""
+_FLOATS = {pa.float32(): np.float32, pa.float64(): np.float64}
 
 
 def call(kernel: str, *arguments: Any, options: Any = None) -> Any:
@@ -88,8 +89,20 @@ def from_bytes(data: Any, offsets: np.ndarray) -> pa.Array:
 
 
 def to_numpy(array: pa.Array) -> np.ndarray:
-    """Return an array's values, with strings as objects. They may be read-only."""
-    return array.to_numpy(zero_copy_only=False)
+    """Return an array's values, which may be read-only. A null number is NaN."""
+    if array.type == TEXT:
+        return np.fromiter(array.to_pylist(), object, len(array))
+    validity, data = array.buffers()
+    if array.type == pa.bool_():
+        return _truths(data, array)
+    kind = np.dtype(_FLOATS.get(array.type) or str(array.type))
+    values = np.frombuffer(data or b"", kind, array.offset + len(array))[array.offset :]
+    return np.where(_truths(validity, array), values, np.nan) if array.null_count else values
+
+
+def _truths(bits: pa.Buffer | None, array: pa.Array) -> np.ndarray:
+    packed, count = np.frombuffer(bits or b"", np.uint8), array.offset + len(array)
+    return np.unpackbits(packed, count=count, bitorder="little")[array.offset :].view(bool)
 
 
 def bytes_of(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:

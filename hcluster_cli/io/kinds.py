@@ -59,7 +59,7 @@ SIGNATURE_BYTES = 4096
 def kind_of(start: bytes, name: str) -> str:
     """Return the kind or the packing of a file, or refuse a binary file that is not read."""
     if start.isascii() and b"\0" not in start and start[:1] not in b"{ \t\r\nBFMOPR$%<":
-        return TEXT  # Most jobs are spared compiling the patterns.
+        return TEXT  # No pattern below could match, so none need be compiled.
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, start):
             return kind
@@ -72,6 +72,8 @@ def kind_of(start: bytes, name: str) -> str:
 def refuse_foreign_text(start: bytes, name: str) -> None:
     """Refuse text that is in some other format than a delimited table."""
     text = start[:SIGNATURE_BYTES].decode("utf-8-sig", "ignore").replace("\r\n", "\n").lstrip()
+    if text[:1] not in "{[<(#>%@v" and ":" not in text.partition("\n")[0]:
+        return  # No pattern below could match, so none need be compiled.
     for signature, what in _FOREIGN_TEXT.items():
         if re.match(signature, text):
             raise DataError(f"{name} looks like {what}")

@@ -19,6 +19,7 @@ from .table.chunks import Chunk, Position, text_chunks
 from .table.numbers import whole_numbers
 from .table.options import TableOptions
 from .table.records import read_records
+from .text import cells_of
 
 
 class MergeTable(NamedTuple):
@@ -92,9 +93,14 @@ def _parse(table: MergeTable, chunk: Chunk) -> list:
     )
 
     def cells(positions: list[int]) -> pa.Array:
-        # A spreadsheet may leave out the empty cells at the end of a row. A null follows each row.
-        within = np.minimum(positions, records.widths[:, None]) + records.starts[:, None]
-        return arrow.call("coalesce", arrow.call("take", records.cells, within.ravel()), "")
+        if records.widths.min(initial=max(positions) + 1) > max(positions):
+            return records.columns(positions)
+        # A spreadsheet may leave out the empty cells at the end of a row.
+        places = np.add.outer(records.starts, np.array(positions) * records.stride)
+        is_there = np.less.outer(positions, records.widths).T.ravel()
+        return cells_of(
+            arrow.call("take", records.cells, arrow.from_numpy(places.ravel(), is_there))
+        )
 
     numeric = zip(COLUMNS[:-2], table.positions, strict=False)
     numbers = [_numbers(cells([at]), column, records.lines, name) for column, at in numeric]

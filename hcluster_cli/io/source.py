@@ -18,7 +18,7 @@ from .stamps import Stamp, UnchangedFile, stamp_of
 from .temporary import TemporaryFiles
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """An input that can be read any number of times, from any thread or process."""
 

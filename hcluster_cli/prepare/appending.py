@@ -1,10 +1,9 @@
 """The input's own cells, as columns to write beside the clusters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,8 +26,7 @@ _NO_MERE_NUMBER = r"^-?0[0-9]|^-?[0-9]{16,}$|\p{Sc}|[A-DF-Za-df-z]"
 _WHOLE = r"^-?[0-9]{1,15}$"
 
 
-@dataclass(frozen=True)
-class Appending:
+class Appending(NamedTuple):
     """Knows the types in which a reader's cells are stored."""
 
     reader: Reader

@@ -143,7 +143,13 @@ def _batches(reader: Reader, start: _Start, stop: int, mapper: Mapper) -> Iterat
 
 def _rows_of(batch: _Batch) -> Rows:
     parts = [parsed for _, parsed in batch.parts]
-    values = np.concatenate([parsed.numbers for parsed in parts])
+    values = np.empty(
+        (sum(len(parsed.grid) for parsed in parts), parts[0].numbers.shape[1]),
+        parts[0].numbers.dtype,
+    )
+    np.concatenate(
+        [parsed.numbers for parsed in parts], out=values
+    )  # Row by row, as parts may not be.
     ids = np.arange(batch.first + 1, batch.first + len(values) + 1)
     if parts[0].id_column is not None:
         ids = np.concatenate([parsed.ids for parsed in parts if parsed.ids is not None])

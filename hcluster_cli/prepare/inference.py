@@ -1,8 +1,8 @@
 """Type inference: what each column holds, by the counts of its numbers and its words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,7 @@ class ColumnType(Enum):
     EMPTY = "empty"
 
 
-@dataclass(frozen=True)
-class ColumnTypes:
+class ColumnTypes(NamedTuple):
     """The name, the type and the first cell of each column."""
 
     names: list[str]

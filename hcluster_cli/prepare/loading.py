@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from hcluster_cli.io.kinds import TEXT
 from hcluster_cli.io.table.cells import shown
 from hcluster_cli.io.table.grid import Table, Writable
 from hcluster_cli.io.text import joined_cells
@@ -25,9 +26,6 @@ from .scanning import Scanned, scan
 Lines = list[tuple[Table, np.ndarray]]
 """For each chunk, its file and each row's line."""
 
-# Each time that the values have grown by this many bytes, there must be room for as many again.
-_BYTES_BETWEEN_CHECKS = 128 << 20
-
 
 def load_table(reader: Reader, work: Work) -> tuple[HeldBatches, Reader]:
     """Read and check the whole table. Return it, and the reader whose choices have held."""
@@ -43,17 +41,19 @@ def load_table(reader: Reader, work: Work) -> tuple[HeldBatches, Reader]:
 
 def joined_rows(reader: Reader, chunks: Iterable[Parsed], work: Work) -> tuple[Rows, np.ndarray]:
     """Join all chunks. Return the rows, and each feature's `Level`."""
-    numbers = bytearray()  # It grows in place, where joining arrays would take a second copy.
-    chunk_ids, texts, roles = [], [], reader.roles
+    roles, count = reader.roles, 0
+    values = np.empty((0, np.count_nonzero(~roles.is_text)), reader.dtype)
+    chunk_ids, texts = [], []
     lines: Lines = []
     for parsed in chunks:
-        _check_memory(reader, parsed, len(numbers))
-        numbers += parsed.numbers.ravel().view(np.uint8).data
+        stop = count + len(parsed.grid)
+        if stop > len(values):
+            values = _with_room(values, stop, reader, parsed)
+        values[count:stop], count = parsed.numbers, stop
         chunk_ids += [] if parsed.ids is None else [parsed.ids]
         texts += [reader.categories(parsed.grid)] if len(roles.textual) else []
         lines.append((parsed.table, parsed.grid.lines))
-    count = sum(len(own) for _, own in lines)
-    values = np.frombuffer(numbers, reader.dtype).reshape(count, np.count_nonzero(~roles.is_text))
+    values.resize((count, values.shape[1]), refcheck=False)
     levels = np.full(len(roles.is_text), Level.INTERVAL)
     if texts:
         values = _with_text(values, np.concatenate(texts), levels, reader, lines)
@@ -77,17 +77,23 @@ def _file_and_line(lines: Lines, row: int) -> str:
     raise IndexError(row)
 
 
-def _check_memory(reader: Reader, parsed: Parsed, held: int) -> None:
-    """Refuse a table that will not fit: by its first chunk, and then by what it has grown to."""
-    needed = 0
-    if not held and len(parsed.grid):
-        rows = sum(table.rows for table in reader.tables)
-        needed = rows * parsed.numbers[0].nbytes
-    elif held % _BYTES_BETWEEN_CHECKS < parsed.numbers.nbytes <= held:
-        needed = _BYTES_BETWEEN_CHECKS
+def _with_room(values: np.ndarray, rows: int, reader: Reader, parsed: Parsed) -> np.ndarray:
+    """Make room for all the rows that the files seem to have, or else for an eighth more."""
+    first = parsed.table.source  # Files of other kinds or packings may be far denser.
+    sources = [table.source for table in reader.tables]
+    alike = sum(
+        own.size for own in sources if (own.kind, own.packing) == (first.kind, first.packing)
+    )
+    files = alike / first.size if first.kind == TEXT else 1
+    expected = 0 if len(values) else 1.02 * rows * files / parsed.share
+    rows = max(rows, int(expected), len(values) * 9 // 8)
+    needed = (rows - len(values)) * values.shape[1] * values.itemsize
     way_out = "Choose fewer --columns, or use cure or birch, which read in blocks."
-    if needed:
-        require_memory(needed, f"Reading {reader.name}", way_out)
+    require_memory(needed, f"Reading {reader.name}", way_out)
+    if not len(values):
+        return np.empty((rows, values.shape[1]), values.dtype)
+    values.resize((rows, values.shape[1]), refcheck=False)  # In place, without a second copy.
+    return values
 
 
 def _with_text(

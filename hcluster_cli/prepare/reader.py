@@ -12,8 +12,9 @@ from typing import TypeVar
 import numpy as np
 
 from hcluster_cli.errors import DataError
+from hcluster_cli.io import arrow
 from hcluster_cli.io.source import Source
-from hcluster_cli.io.table.cells import MISSING_CATEGORY, is_word, shown
+from hcluster_cli.io.table.cells import MISSING_CATEGORY, PLAIN, is_word, shown
 from hcluster_cli.io.table.chunks import Chunk
 from hcluster_cli.io.table.files import open_tables
 from hcluster_cli.io.table.grid import Grid, Table
@@ -46,6 +47,8 @@ class Parsed:
     id_column: int | None
     numbers: np.ndarray
     """The numeric features, with NaN for a missing cell."""
+    share: float
+    """About what share of their file the rows are."""
 
     @cached_property
     def ids(self) -> np.ndarray | None:
@@ -57,7 +60,7 @@ class Parsed:
         return replace(self, grid=self.grid.rows(start, stop), numbers=self.numbers[start:stop])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reader:
     """Files with the same columns, whose roles have been chosen."""
 
@@ -123,7 +126,7 @@ class Reader:
             raise self._cell_error(
                 table, grid.lines[fault.row], columns[fault.index], fault
             ) from None
-        return Parsed(table, grid, self.roles.id, numbers)
+        return Parsed(table, grid, self.roles.id, numbers, table.share(chunk))
 
     def _cell_error(self, table: Table, line: int, column: int, fault: FaultyCell) -> CellError:
         message = f"{table.place(line, column)}: {fault}, or leave the column out with --exclude."
@@ -224,15 +227,16 @@ def _judged(
             first, [grid for _, grid in sample], sum(tallies, np.zeros((2, 1), int))
         )
     roles = choose_roles(types, options, first.source.name)
-    evidence: list[tuple[str | None, int, Evidence]] = []
-    if any(table.delimiter for table in tables):
-        evidence += over_rows(
-            lambda file, grid: (
-                tables[file].delimiter,
-                file,
-                evidence_of(grid.texts(roles.numeric), len(roles.numeric)),
-            )
-        )
+
+    def gather(file: int, grid: Grid) -> tuple[str | None, int, Evidence]:
+        delimiter = tables[file].delimiter
+        cells = grid.texts(roles.numeric if delimiter else [])
+        # Plain numbers are read alike whatever they show, so a guess need not look.
+        if not is_survey and delimiter != ";" and arrow.matches(cells, f"^({PLAIN})?$").all():
+            cells = cells[:0]
+        return delimiter, file, evidence_of(cells, len(roles.numeric))
+
+    evidence = list(over_rows(gather)) if any(table.delimiter for table in tables) else []
     currencies, notations = usual_currencies(own for *_, own in evidence), []
     for at, table in enumerate(tables):
         decimal = options.table.decimal or ("." if table.source.as_text else None)

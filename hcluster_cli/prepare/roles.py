@@ -1,8 +1,8 @@
 """Chooses the id column and the features."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,12 +27,11 @@ _BOOKKEEPING = (
     (("numotus",), "label|group"),
 )
 _ANSWER_NAME = re.compile(r"label|class|target|cluster(_\d+|_h[-+.\de]+)*", re.IGNORECASE)
-_LATITUDE = re.compile(r"(?<![a-z])lat(?![a-z])|latitude", re.IGNORECASE)
-_LONGITUDE = re.compile(r"(?<![a-z])(lon|lng|long)(?![a-z])|longitude", re.IGNORECASE)
+_LATITUDE = r"(?i)(?<![a-z])lat(?![a-z])|latitude"
+_LONGITUDE = r"(?i)(?<![a-z])(lon|lng|long)(?![a-z])|longitude"
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(NamedTuple):
     """Columns by position from 0."""
 
     id: int | None
@@ -230,8 +229,8 @@ def _check_features(
 
 def _coordinates(features: list[int], types: ColumnTypes, file_name: str) -> list[int]:
     names = types.names
-    latitudes = [column for column in features if _LATITUDE.search(names[column])]
-    longitudes = [column for column in features if _LONGITUDE.search(names[column])]
+    latitudes = [column for column in features if re.search(_LATITUDE, names[column])]
+    longitudes = [column for column in features if re.search(_LONGITUDE, names[column])]
     if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
         return latitudes + longitudes
     if sum(types.list_lengths.get(column, 1) for column in features) != 2:

@@ -28,7 +28,7 @@ def widened(values: np.ndarray) -> np.ndarray:
     return np.asarray(values, np.float64)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rows:
     """A batch of a table, a sample of it, or all of it. Distances and trees give no columns."""
 

@@ -33,7 +33,7 @@ class ColumnMoments(NamedTuple):
     """The root of the mean squared deviation."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scaling:
     """A step whose arrays are None is not taken."""
 

@@ -1,7 +1,6 @@
 """The first pass over a table, which parses every row and checks what no one chunk can show."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -81,13 +80,15 @@ def _checked_chunks(reader: Reader, most_ids: float, work: Work) -> Iterator[Sca
         yield scanned
 
     guessed = [types.kinds[column] for column in roles.doubtful]
-    if not reader.is_surveyed and kinds_of(tally) != guessed:
+    # A column that the sample took for numbers may be all missing.
+    is_doubted = kinds_of(tally) != guessed or (missing_error and reader.tables[0].types)
+    if is_doubted and not reader.is_surveyed:
         raise _MisjudgedError(reader.surveyed(work))
     if types.has_row_numbers and not (is_numbered and rows >= FEWEST_COUNTED):
-        raise _MisjudgedError(reader.with_types(replace(types, has_row_numbers=False), work))
+        raise _MisjudgedError(reader.with_types(types._replace(has_row_numbers=False), work))
     if hashes and not np.diff(np.sort(np.concatenate([[hash("")], *hashes]))).all():
         raise _MisjudgedError(
-            reader.with_types(replace(types, distinct=types.distinct - {roles.id}), work)
+            reader.with_types(types._replace(distinct=types.distinct - {roles.id}), work)
         )
     # A triangle of distances has missing cells, which are not what is wrong with it.
     suspicions.refuse()

@@ -21,7 +21,10 @@ class Run(NamedTuple):
 
     def column(self, name, kind=str):
         assert self.code == 0, self.err
-        return [kind(row[name]) for row in csv.DictReader(io.StringIO(self.out))]
+        delimiter = "\t" if "\t" in self.out.partition("\n")[0] else ","
+        return [
+            kind(row[name]) for row in csv.DictReader(io.StringIO(self.out), delimiter=delimiter)
+        ]
 
     @property
     def labels(self):

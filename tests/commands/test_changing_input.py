@@ -45,7 +45,7 @@ def test_a_change_before_any_reading_of_the_file(hcluster, monkeypatch, line, na
     hcluster("agnes -o tree.csv", blobs(100, 2))
     Path("data.gz").write_bytes(gzip.compress(Path("data.csv").read_bytes(), 0))
     Path("matrix.csv").write_text("0,1,5\n1,0,6\n5,6,0\n")
-    path, opened, open_packed = Path(name), [], source.Source.open_packed
+    path, opened, real_open = Path(name), [], source.Source.open
     original = path.read_bytes()
 
     def changing_at(moment):
@@ -53,11 +53,11 @@ def test_a_change_before_any_reading_of_the_file(hcluster, monkeypatch, line, na
             opened.extend([self] * (self.name == name))
             if self.name == name and len(opened) == moment:
                 change(path, original.replace(b"5", b"4"))
-            return open_packed(self)
+            return real_open(self)
 
         opened.clear()
         path.write_bytes(original)
-        monkeypatch.setattr(source.Source, "open_packed", opening)
+        monkeypatch.setattr(source.Source, "open", opening)
         return hcluster(f"{line} {name} -k 2 -q -o out.csv")
 
     assert changing_at(None).code == 0

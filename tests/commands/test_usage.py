@@ -20,7 +20,7 @@ from tests.algorithms.support import blobs
         ("agnes --plot p.jpg", ".png"),
         ("agnes -o p.png", "--plot"),
         ("agnes -o p.csv.tar.gz", "does not write .tar"),
-        ("agnes --tree t.xlsx", "does not write .xlsx"),
+        ("agnes --tree t.xls", "does not write .xls"),
         ("agnes -f forest", "needs a cut"),
         ("agnes -k 2,3 -f forest", "one cut"),
         ("agnes -k 2 --refine -f forest", "not subtrees"),

@@ -2,7 +2,7 @@
 
 Rows are sorted, and identical ones are folded into one point, so that no algorithm sees the order
 of the input. Single linkage is a minimum spanning tree. Each other linkage is a driver from
-`merging/` on the back end that the planner picks.
+`merging/` on the back end that the planner picks. Each is imported only if it runs.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.metrics.condensed import DISTANCES_PER_TASK
 from hcluster_cli.metrics.distances import condensed_matrix, square_matrix
-from hcluster_cli.metrics.formulas import Precomputed, SquaredEuclidean
+from hcluster_cli.metrics.formulas import Precomputed
 from hcluster_cli.metrics.precision import FAR_EXPONENT, TOP_EXPONENT
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.runtime.jit import import_compiler, worth_compiling
@@ -24,14 +24,7 @@ from ..linkages import LINKAGES, Linkage
 from ..merging.clusters import Clusters
 from ..merging.drivers import Merger
 from ..merging.slots import MergeLog, Slots, new_slots, rank
-from ..merging.spatial import KdTreeClusters
 from ..planner import Algorithm, Plan
-from ..spanning import spanning_tree
-from .condensed import CondensedClusters
-from .mean_distances import mean_distances
-from .moments import MomentGeometry, centres_at
-from .pointwise import AverageGeometry, pointwise_geometry
-from .products import ProductClusters
 from .square import SquareClusters
 
 
@@ -49,6 +42,8 @@ def agnes(
     planner.require_room(space, linkage, plan.algorithm, overwrite)
     work.explain(f"{linkage} linkage by {plan.algorithm.value}: {plan.reason}")
     if linkage == "single":
+        from ..spanning import spanning_tree
+
         links = spanning_tree(space, plan.algorithm, work)
     else:
         sizes = rows.counts if sizes is None else np.bincount(rows.inverse, sizes)
@@ -79,16 +74,17 @@ def _merge(
     linkage = LINKAGES[name]
     clusters: Clusters
     if plan.algorithm is Algorithm.PRODUCTS:
+        from .products import ProductClusters
+
         clusters = ProductClusters(space.points, linkage, slots, work)
     elif plan.algorithm is not Algorithm.KD_TREE:
         clusters = _on_matrix(space, linkage, slots, plan.algorithm, overwrite, work)
-    elif planner.has_moments(space, name):
-        moments = MomentGeometry(SquaredEuclidean(), linkage, centres_at(space.points))
-        clusters = KdTreeClusters(moments, slots, work)
     else:
-        clusters = KdTreeClusters(pointwise_geometry(space, name, slots.weight), slots, work)
-        if name == "average":
-            return _average_in_two_stages(clusters, work)
+        from .spatial import average_in_two_stages, on_kd_tree
+
+        clusters = on_kd_tree(space, name, slots, work)
+        if name == "average" and not planner.has_moments(space, name):
+            return average_in_two_stages(clusters, work)
     merger = Merger(clusters, work)
     if linkage.is_reducible and not plan.is_small:
         merger.reciprocal_neighbours()
@@ -115,6 +111,8 @@ def _on_matrix(
         matrix = linkage.from_moments(matrix, slots.weight[one], slots.weight[other], 0.0)
     if is_square:
         return SquareClusters(matrix, linkage, slots)
+    from .condensed import CondensedClusters
+
     return CondensedClusters(matrix, linkage, slots, work)
 
 
@@ -138,19 +136,6 @@ def _scaled_distances(space: Space, linkage: Linkage, overwrite: bool, work: Wor
             "a float to hold both. If it stands for an absent pair, give a smaller number."
         ) from None
     return matrix
-
-
-def _average_in_two_stages(clusters: KdTreeClusters[AverageGeometry], work: Work) -> MergeLog:
-    """Merge in the kd-tree while the clusters are many, and then on a matrix of their distances."""
-    merger = Merger(clusters, work)
-    merger.reciprocal_neighbours(planner.CLUSTERS_FOR_MEAN_DISTANCES)
-    if merger.remaining > 1:
-        is_active = clusters.slots.is_active
-        slots = new_slots(clusters.slots.size[is_active], clusters.slots.leaf[is_active])
-        matrix = mean_distances(clusters.remaining(), slots.weight, work)
-        merger.clusters = CondensedClusters(matrix, LINKAGES["average"], slots, work)
-        merger.reciprocal_neighbours()
-    return merger.log
 
 
 def _in_order(log: MergeLog, linkage: Linkage) -> Links:

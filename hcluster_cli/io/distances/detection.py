@@ -56,7 +56,7 @@ def find_form(source: Source, options: TableOptions, given: DistanceOptions) -> 
     if (first := _pair_column(rows, above, diagonal)) is not None:
         has_header = _starts_with_pair_header(rows) if options.header is None else options.header
         width = Counter(map(len, rows)).most_common(1)[0][0]
-        heading = _pair_heading(above or [], first + 2, width, source.name)
+        heading = _pair_heading(rows, above or [], first, width, source.name)
         body = body_from(top + (has_header and not above))
         return PairList(body, range(first, first + 3), width, heading)
 
@@ -73,7 +73,7 @@ def find_form(source: Source, options: TableOptions, given: DistanceOptions) -> 
 
 
 def _chosen_pairs(source: Source, options: TableOptions, given: DistanceOptions) -> PairList:
-    delimiter, header, width, start, _ = find_layout(source, options)
+    delimiter, header, width, start = find_layout(source, options)
     columns = find_columns(given.columns, column_names(header, width), "--columns")
     if len(columns) != 3:
         raise UsageError("--columns: for a list of pairs, name the two ids and then their value.")
@@ -81,17 +81,22 @@ def _chosen_pairs(source: Source, options: TableOptions, given: DistanceOptions)
     return PairList(Body(source, options, given, delimiter, start), columns, width, heading)
 
 
-def _pair_heading(above: Row, column: int, width: int, name: str) -> str:
-    """Return the heading of the values, and refuse them if another column's is more fitting."""
-    header = [""] * (len(above) == width - 1 and column == 3) + above  # R heads no row numbers.
-    if len(header) <= column or not 0 <= width - len(trimmed(header)) <= 1:
+def _pair_heading(rows: list[Row], above: Row, first: int, width: int, name: str) -> str:
+    """Return the heading of the values. Refuse a table in which other columns may be meant."""
+    header = [""] * (len(above) == width - 1 and first) + above  # R heads no row numbers.
+    if len(header) < first + 3 or not 0 <= width - len(trimmed(header)) <= 1:
         return ""
-    if not meaning_of(header[column]) and any(map(meaning_of, header[column + 1 :])):
+    heading = header[first + 2]
+    has_texts = [any(is_word(row[at]) for row in rows if at < len(row)) for at in range(width)]
+    has_other_ids = not all(has_texts[first : first + 2]) and sum(has_texts) > 1
+    if has_other_ids or (
+        not meaning_of(heading) and any(map(meaning_of, header[3 + first :] + header[:first]))
+    ):
         raise DataError(
             f"{name} has the columns {list_names(header)}. Name the two ids and their value, as "
             "in -c a,b,distance."
         )
-    return header[column]
+    return heading
 
 
 def _sample(text: bytes, options: TableOptions, line: int) -> Head:
@@ -125,7 +130,12 @@ def _holds_distances(sample: Head, at: int) -> bool:
 def _declared_count(rows: list[Row], diagonal: Diagonal) -> int | None:
     """Return PHYLIP's count: a lone number on top, unless that is the tip of a triangle."""
     count, *others = filter(None, rows[0])
-    if others or len(rows) < 2 or not (count.isdecimal() and len(count) < 10):
+    if (
+        others
+        or len(rows) < 2
+        or diagonal.is_in(rows)
+        or not (count.isdecimal() and len(count) < 10)
+    ):
         return None
     is_tip = (
         not any(is_word(row[0]) for row in rows)

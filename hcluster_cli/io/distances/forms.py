@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from hcluster_cli.errors import DataError
 
-from .. import arrow
 from ..table.numbers import sort_cells
 from ..table.records import Records
 from .body import Body
@@ -55,10 +54,7 @@ class Matrix(NamedTuple):
 
     def values(self, rows: Records) -> Cells:
         """Return all cells but the names."""
-        counts = rows.widths - self.named
-        shifts = np.repeat(rows.starts + rows.widths - np.cumsum(counts), counts)
-        cells = arrow.call("take", rows.cells, shifts + np.arange(len(shifts)))
-        return cells, np.repeat(rows.lines, counts)
+        return rows.cells_from(self.named), np.repeat(rows.lines, rows.widths - self.named)
 
 
 class Condensed(NamedTuple):
@@ -69,7 +65,7 @@ class Condensed(NamedTuple):
 
     def values(self, rows: Records) -> Cells:
         """Return the one cell of each row."""
-        for line in rows.lines[rows.size_from(1) > 0][:1]:
+        for line in rows.lines[rows.filled_from(1)][:1]:
             raise DataError(
                 f"{self.body.place(line)}: several cells, where the lines above have one."
             )

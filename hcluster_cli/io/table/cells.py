@@ -38,7 +38,7 @@ PLAIN = rf"-?[0-9]+(?:\.[0-9]+)?{_EXPONENT}"
 """A number as programs write it."""
 _PLAIN = re.compile(PLAIN)
 MAY_BE_NO_WORD = (
-    rf"(?i)^[^\pL]*(?:{_CURRENCY}|inf|infinity)?[^\pL]*{_EXPONENT}[^\pL]*"
+    rf"(?i)^[^\pL]*{_CURRENCY}?[^\pL]*(?:inf|infinity)?{_EXPONENT}[^\pL]*"
     rf"(?:{_CURRENCY}|[a-z]{{1,3}})?[^\pL]*$|^\s*(?:[-<#]?n.{{0,4}}|missing|#.*[!?])\s*$|[！-～]"
 )
 """For Arrow: it matches every cell that is a number or missing, and few that are not."""
@@ -46,8 +46,11 @@ MAY_BE_NO_WORD = (
 
 def _match_amount(cell: str) -> re.Match[str] | None:
     cell = cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
-    could_match = any(map(str.isdigit, cell)) or "inf" in cell.lower()
-    return re.fullmatch(_AMOUNT, cell) if could_match else None
+    has_digits = any(map(str.isdigit, cell)) or "inf" in cell.lower()
+    # Of ASCII's small letters, only those of "inf", "kr" and "zł" begin a number.
+    if not has_digits or (cell[0].isascii() and cell[0].islower() and cell[0] not in "ikz"):
+        return None
+    return re.fullmatch(_AMOUNT, cell)
 
 
 def is_missing(cell: str) -> bool:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from .cells import is_number
 from .chunks import Chunk, Position, text_chunks
 from .grid import Columns, Grid, Table
 from .layout import find_layout
+from .numbers import FaultyCell, Notation, read_numbers
 from .options import TableOptions
 from .records import Records, read_records
 
@@ -35,6 +37,13 @@ class TextGrid(Grid):
     def arrays(self) -> list[pa.Array]:
         return [self.texts([column]) for column in range(self._width)]
 
+    def numbers(self, columns: Columns, notation: Notation) -> np.ndarray:
+        if self._records.stride > 1 and not notation.currencies:
+            with suppress(FaultyCell):  # The first fault is to be found row by row.
+                values = read_numbers(self._records.by_columns(columns), notation)
+                return values.reshape(len(columns), len(self)).T
+        return super().numbers(columns, notation)
+
     def tally(self, columns: Columns, na: Sequence[str]) -> np.ndarray:
         numbers, words = super().tally(columns, na)
         digits = numbers * np.array([column in self._words for column in columns], bool)
@@ -44,7 +53,7 @@ class TextGrid(Grid):
         return [joined_cells(self.texts(np.arange(self._width)), self._width, delimiter)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TextTable(Table):
     """One delimited file."""
 
@@ -85,7 +94,7 @@ class TextTable(Table):
         return rows[(marked.widths != self.width) & (is_spaced | (marked.widths == 1))]
 
     def _refuse_ragged(self, records: Records) -> None:
-        is_ragged = (records.widths < self.width) | (records.size_from(self.width) > 0)
+        is_ragged = (records.widths < self.width) | records.filled_from(self.width)
         for row in np.flatnonzero(is_ragged)[:1]:
             count = int(records.widths[row])
             mend = (
@@ -103,11 +112,7 @@ class TextTable(Table):
         """Find the rows that repeat the header, as `cat` leaves them."""
         if not self.header or not len(records.lines):
             return np.zeros(0, int)
-        rows = (
-            records.beginning_with(self.header[0])
-            if self.header[0]
-            else np.arange(len(records.lines))
-        )
+        rows = records.beginning_with(self.header[0]) if self.header[0] else records.blank_first()
         for column, name in enumerate(self.header):
             if not len(rows):
                 return rows
@@ -125,6 +130,5 @@ class TextTable(Table):
 
 def open_text(source: Source, options: TableOptions, words: Sequence[int] = ()) -> TextTable:
     """Find the layout of delimited text, as far as the options do not give it."""
-    delimiter, header, width, start, bytes_per_row = find_layout(source, options)
-    rows = int(source.size / bytes_per_row)
-    return TextTable(source, header, width, start, rows, options, delimiter, words)
+    delimiter, header, width, start = find_layout(source, options)
+    return TextTable(source, header, width, start, options, delimiter, words)

@@ -67,7 +67,7 @@ class Grid(ABC):
         return self.arrays()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table(ABC):
     """One file whose columns are known."""
 
@@ -76,8 +76,6 @@ class Table(ABC):
     width: int
     start: Position
     """Where the rows start."""
-    rows: int
-    """About how many there are, at least. It is 0 where only reading them all would tell."""
 
     @abstractmethod
     def chunks(self, start: Position | None = None, is_glance: bool = False) -> Iterator[Chunk]:
@@ -104,6 +102,10 @@ class Table(ABC):
     def list_lengths(self) -> dict[int, int]:
         """Return the columns that hold lists of numbers, each with the length of its first."""
         return {}
+
+    def share(self, chunk: Chunk) -> float:
+        """Return about what share of the rows a chunk has. It errs on the high side."""
+        return len(chunk.data) / max(self.source.size, 1)
 
     def row_place(self, line: int) -> str:
         """Name a row, for an error."""

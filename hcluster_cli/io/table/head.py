@@ -56,7 +56,7 @@ class Head:
     @cached_property
     def numeric(self) -> list[int]:
         """Return the columns that are mostly numbers."""
-        rows = self.body[: max(3, _BODY_CELLS // self.width)]
+        rows = self.body[: max(3, _BODY_CELLS // max(self.width, 1))]
         return [i for i, column in enumerate(zip(*rows, strict=True)) if mostly_numbers(column)]
 
     def over_numbers(self, row: list[str]) -> list[str]:

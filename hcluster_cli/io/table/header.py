@@ -10,8 +10,8 @@ from .cells import has_fraction, is_number, is_word, shown
 from .head import Head
 
 _YEARS = range(1800, 2201)
-_HEADS_IDS = re.compile(r"(.*[ _.-])?(id|name)", re.IGNORECASE)
-_HEADS_NAMES = re.compile(r"(.*[ _.-])?(id|name|code|country|region|state)", re.IGNORECASE)
+_HEADS_IDS = r"(?i)(.*[ _.-])?(id|name)"
+_HEADS_NAMES = r"(?i)(.*[ _.-])?(id|name|code|country|region|state)"
 _REMARK_MARKS = "%@!"
 _PLAINLY = 0.9
 """The share of cells below a numbered heading that must be unlike it."""
@@ -76,8 +76,12 @@ def _first_below_titles(head: Head) -> int:
 
 def _outranks(row: list[str], earlier: list[str], is_parted: bool) -> bool:
     """Say if a row of words is the header rather than an earlier one, and so is no faulty data."""
-    heads_ids, earlier_does = (any(map(_HEADS_IDS.fullmatch, own)) for own in (row, earlier))
+    heads_ids, earlier_does = (_has_heading(own, _HEADS_IDS) for own in (row, earlier))
     return is_parted if heads_ids == earlier_does else heads_ids
+
+
+def _has_heading(row: list[str], pattern: str) -> bool:
+    return any(re.fullmatch(pattern, cell) for cell in row)
 
 
 def _could_be_data(head: Head, row: list[str]) -> bool:
@@ -143,9 +147,9 @@ def _is_header(head: Head, top: int) -> bool | None:
     if blank_corner or any(map(is_word, cells)):
         return None if _is_damaged_data(head, row, below) else True
     if not head.numeric:
-        return _is_text_header(row, below if any(map(_HEADS_IDS.fullmatch, row)) else later)
+        return _is_text_header(row, below if _has_heading(row, _HEADS_IDS) else later)
     values = [cell for other in below or later for cell in head.over_numbers(other)]
-    names_ids = any(map(_HEADS_NAMES.fullmatch, row))
+    names_ids = _has_heading(row, _HEADS_NAMES)
     return _is_numbered_header(cells, values, names_ids)
 
 
@@ -155,7 +159,7 @@ def _is_text_header(row: list[str], below: list[list[str]]) -> bool | None:
     if any(cell and cell in column for cell, column in zip(row, columns, strict=False)):
         return False
     repeating = sum(len(column) < len(below) for column in columns if column != {""})
-    return True if repeating >= 2 or any(map(_HEADS_IDS.fullmatch, row)) else None
+    return True if repeating >= 2 or _has_heading(row, _HEADS_IDS) else None
 
 
 def _is_damaged_data(head: Head, row: list[str], below: list[list[str]]) -> bool:

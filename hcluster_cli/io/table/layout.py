@@ -13,15 +13,14 @@ from .chunks import Position, long_line_error
 from .head import Head, best_split, is_triangle, split_head
 from .header import find_heading, names_columns
 from .options import BLANKS, MAX_COLUMNS, MAX_LINE_BYTES, TableOptions
-from .preamble import OPENING_BYTES, declared_names, past_long_preamble
-from .records import line_breaks
+from .preamble import declared_names, past_long_preamble
 
 _ENOUGH = ((200, 0), (20, 32 << 10), (4, 1 << 20), (2, 16 << 20))
 """The head ends once it has this many lines and this many bytes."""
 _COMMENT_OR_EMPTY = re.compile(rb"(?:[ \t]*#(?:[ #!].*)?|[ \t,;]*)[\r\n]*")
 
 
-_BYTES_PER_READ = 2 << 20
+_BYTES_PER_READ = 1 << 16
 
 
 class Layout(NamedTuple):
@@ -32,7 +31,6 @@ class Layout(NamedTuple):
     width: int
     start: Position
     """Where the data starts."""
-    bytes_per_row: float
 
 
 def find_layout(source: Source, options: TableOptions) -> Layout:
@@ -46,9 +44,7 @@ def find_layout(source: Source, options: TableOptions) -> Layout:
             f"{source.name}, line {head.lines[1]}: the rows differ in length as a distance "
             "file's do. Give --distances or --similarities if it is one; else mend the ragged rows."
         )
-    opening = next(source.reads(options.encoding, OPENING_BYTES, start.offset), b"")
-    if later := past_long_preamble(opening, head, options, source.name):
-        head, text = later, opening
+    head, text = past_long_preamble(source, options, start.offset, head) or (head, text)
     names, first_row = find_heading(head, options.header, source.name)
     line = head.next_lines[first_row - 1] if first_row else start.line
     above = b"".join(text.splitlines(keepends=True)[: line - start.line])
@@ -57,10 +53,7 @@ def find_layout(source: Source, options: TableOptions) -> Layout:
         names = names or _commented_header(comment, head, options)
     width = _width(names, head, first_row)
     header = None if names is None else tuple(names[:width])
-    bytes_per_row = len(opening) / (line_breaks(opening) + 1) + 1
-    return Layout(
-        head.delimiter, header, width, Position(start.offset + len(above), line), bytes_per_row
-    )
+    return Layout(head.delimiter, header, width, Position(start.offset + len(above), line))
 
 
 def read_head(source: Source, options: TableOptions) -> tuple[bytes, Position, bytes]:
@@ -107,18 +100,20 @@ def _check_columns(raw: bytes, delimiter: str | None, name: str) -> None:
 
 
 def _lines(source: Source, options: TableOptions) -> Iterator[bytes]:
-    rest, number = b"", 1
+    rest, number = bytearray(), 1
     for read in filter(None, source.reads(options.encoding, _BYTES_PER_READ)):
         if number == 1 and not rest and not (options.delimiter or options.skip_rows):
             refuse_foreign_text(read, source.name)
+        rest += read
         if b"\0" in read:
-            checked(rest + read, source.name, number)
-        *lines, rest = (rest + read).splitlines(keepends=True)
-        yield from lines
-        number += len(lines)
+            checked(bytes(rest), source.name, number)
+        if b"\n" in read or b"\r" in read:
+            *lines, last = bytes(rest).splitlines(keepends=True)
+            yield from lines
+            rest, number = bytearray(last), number + len(lines)
         if len(rest) > MAX_LINE_BYTES:
             raise long_line_error(source.name, number)
-    yield rest
+    yield from bytes(rest).splitlines(keepends=True)
 
 
 def _commented_header(comment: bytes, head: Head, options: TableOptions) -> list[str] | None:

@@ -48,10 +48,11 @@ class ArrayGrid(Grid):
         return np.array([(~np.isnan(values)).sum(axis=0), np.zeros(len(columns), int)])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ArrayTable(Table):
     """A position's offset is that of the first value in the file."""
 
+    rows: int
     dtype: np.dtype
     is_by_columns: bool
 
@@ -77,8 +78,11 @@ class ArrayTable(Table):
                 data = values.T if self.is_by_columns else values
                 yield Chunk(data, Position(self.start.offset, row + 1), can_resume=True)
 
+    def share(self, chunk: Chunk) -> float:
+        return len(chunk.data) / self.rows
+
     def grid(self, chunk: Chunk) -> ArrayGrid:
-        values = np.ascontiguousarray(chunk.data, _arrow_dtype(self.dtype))
+        values = np.asarray(chunk.data, _arrow_dtype(self.dtype))
         return ArrayGrid(values, chunk.start.line + np.arange(len(values)))
 
 

@@ -1,7 +1,9 @@
 """A table whose rows come as Arrow's record batches, and whose columns keep their types."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -91,12 +93,16 @@ class BatchGrid(Grid):
         return counts
 
     def numbers(self, columns: Columns, notation: Notation) -> np.ndarray:
+        chosen = self._batch.select(list(map(int, columns)))
+        if len(columns) > 1 and set(chosen.schema.types) in ({pa.float32()}, {pa.float64()}):
+            values = np.asarray(memoryview(chosen.to_tensor(null_to_nan=True, row_major=False)))
+            refuse_infinite(values, range(1, len(columns) + 1))
+            return without_na(values, notation)
         parts = [self._values(index, column, notation) for index, column in enumerate(columns)]
         if len(parts) == 1:
             values = parts[0].T
         else:  # Joining along the other axis would write one number to each line of the cache.
             values = np.concatenate(parts or [np.empty((0, len(self)))]).T
-        values = np.ascontiguousarray(values)
         refuse_infinite(values, np.cumsum([len(part) for part in parts]))
         return without_na(values, notation)
 
@@ -141,14 +147,14 @@ def refuse_infinite(values: np.ndarray, stops: Columns) -> None:
         raise FaultyCell(row, index, str(values[row, feature]), "is infinite. Mend the cell")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BatchTable(Table):
     """A file with a schema."""
 
     schema: pa.Schema
     lengths: dict[int, int]
 
-    @property
+    @cached_property
     def types(self) -> list[pa.DataType]:
         return list(map(plain_type, self.schema.types))
 
@@ -157,10 +163,11 @@ class BatchTable(Table):
         return self.lengths
 
 
-def first_lengths(schema: pa.Schema, grids: Iterable[Grid]) -> dict[int, int]:
+def first_lengths(table: BatchTable) -> dict[int, int]:
     """Return the length of the first list that is not empty in each column of lists of numbers."""
-    lengths = {at: 0 for at, kind in enumerate(schema.types) if is_vector(plain_type(kind))}
-    for grid in grids if lengths else ():
+    lengths = {at: 0 for at, kind in enumerate(table.types) if is_vector(kind)}
+    chunks = chain(islice(table.chunks(is_glance=True), 1), table.chunks())
+    for grid in map(table.grid, chunks if lengths else ()):
         for column, array in enumerate(grid.arrays()):
             if lengths.get(column) == 0:
                 own = arrow.to_numpy(arrow.call("list_value_length", array))

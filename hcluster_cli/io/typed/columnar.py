@@ -1,6 +1,6 @@
 """Parquet files, and Arrow's own two forms: the file (Feather) and the stream."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from hcluster_cli.errors import DataError
+from hcluster_cli.runtime.work import current_work
 
-from .. import kinds
+from .. import arrow, kinds
 from ..source import Source, reading
 from ..stamps import require_unchanged
 from ..table.chunks import Chunk, Position
@@ -18,24 +19,30 @@ from . import batches
 from .batches import BatchGrid, BatchTable
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
-_ROWS_GLANCED = 64
+_FEWEST_ROWS, _MOST_ROWS = 64, 1 << 16
+_BYTES_READ_WHOLE = 64 << 20
+_ROWS_GLANCED, _COLUMNS_GLANCED = 256, 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ColumnarTable(BatchTable):
     """A position's offset counts Parquet's row groups, or Arrow's stored batches."""
 
-    rows_per_chunk: int = 1
+    rows: int
+    """0 if only reading them would tell."""
+    glance: pa.RecordBatch | None
+    """The first rows. They are kept, since reading any of a Parquet column unpacks much of it."""
 
     def chunks(self, start: Position | None = None, is_glance: bool = False) -> Iterator[Chunk]:
         first, row = start or self.start
-        step = (
-            min(self.rows_per_chunk, max(self.rows_per_chunk // 8, _ROWS_GLANCED))
-            if is_glance
-            else self.rows_per_chunk
-        )
+        if is_glance and self.glance:
+            yield Chunk(self.glance, self.start)
+            return
+        # Narrow tables may have long texts. In wide ones, each call on a column must pay.
+        step = batches.CELLS_PER_CHUNK // (self.width + sum(self.lengths.values()))
+        step = min(max(step, _FEWEST_ROWS), _MOST_ROWS)
         with _opened(self.source) as (file, reader):
-            for group, stored in self._stored(reader, first, step):
+            for group, stored in _stored(reader, self.source.kind, first, step):
                 can_resume = self.source.kind != kinds.ARROW_STREAM
                 for batch in stored:
                     require_unchanged(file.fileno(), self.source.name, self.source.stamps)
@@ -45,20 +52,68 @@ class ColumnarTable(BatchTable):
                         yield Chunk(part, Position(group, row), can_resume)
                         row, can_resume = row + len(part), False
 
-    def _stored(
-        self, reader: Any, first: int, step: int
-    ) -> Iterator[tuple[int, Iterator[pa.RecordBatch]]]:
-        if self.source.kind == kinds.PARQUET:
-            for group in range(first, reader.num_row_groups):
-                yield group, reader.iter_batches(step, [group], use_threads=False)
-        elif self.source.kind == kinds.ARROW:
-            for group in range(first, reader.num_record_batches):
-                yield group, iter([reader.get_batch(group)])
-        else:
-            yield 0, reader
+    def share(self, chunk: Chunk) -> float:
+        size = max(self.source.size, 1)
+        return len(chunk.data) / self.rows if self.rows else chunk.data.nbytes / size
 
     def grid(self, chunk: Chunk) -> BatchGrid:
         return BatchGrid(chunk.data, chunk.start.line + np.arange(len(chunk.data)), self.lengths)
+
+
+def _stored(
+    reader: Any, kind: str, first: int, step: int, columns: list[int] | None = None
+) -> Iterator[tuple[int, Iterable[pa.RecordBatch]]]:
+    """Yield the number and the batches of each stored group of rows, from the `first` on."""
+    if kind == kinds.PARQUET:
+        for group in range(first, reader.num_row_groups):
+            threads = current_work().threads
+            if columns is None and threads > 1 and _is_quicker_whole(reader, group):
+                pa.set_cpu_count(threads)
+                yield group, reader.read_row_group(group, use_threads=True).to_batches()
+            else:
+                yield group, reader.iter_batches(step, [group], columns, use_threads=False)
+    elif kind == kinds.ARROW:
+        for group in range(first, reader.num_record_batches):
+            yield group, [reader.get_batch(group)]
+    else:
+        yield 0, reader
+
+
+def _is_quicker_whole(reader: Any, group: int) -> bool:
+    """Say if a row group is small, and has enough columns for Arrow to share among threads."""
+    stored = reader.metadata.row_group(group)
+    size = max(stored.total_byte_size, 8 * stored.num_rows * stored.num_columns)
+    return stored.num_columns > _COLUMNS_GLANCED and size < _BYTES_READ_WHOLE
+
+
+def _glance(reader: Any, kind: str, schema: pa.Schema) -> pa.RecordBatch | None:
+    """Read the first rows. In a wide Parquet file, zeros stand in for the later numeric columns."""
+    columns = None
+    if kind == kinds.PARQUET and not any(
+        own.num_fields for own in map(batches.plain_type, schema.types)
+    ):
+        numbered = enumerate(schema.types)
+        columns = [
+            at for at, own in numbered if at < _COLUMNS_GLANCED or not batches.is_numeric(own)
+        ]
+    groups = _stored(reader, kind, 0, _ROWS_GLANCED, columns)
+    batch = next((own[:_ROWS_GLANCED] for _, stored in groups for own in stored if len(own)), None)
+    if batch is None:
+        return None
+    batch.validate(full=True)
+    # A copy holds on to no larger batch.
+    batch = pa.RecordBatch.from_arrays(
+        [pa.concat_arrays([own]) for own in batch.columns], schema=batch.schema
+    )
+    if columns is None:
+        return batch
+    read, zeros = (
+        dict(zip(columns, batch.columns, strict=True)),
+        arrow.from_numpy(np.zeros(len(batch), np.int8)),
+    )
+    return pa.RecordBatch.from_arrays(
+        [read.get(at, zeros) for at in range(len(schema))], schema.names
+    )
 
 
 @contextmanager
@@ -76,7 +131,7 @@ def _reader(file: pa.NativeFile, source: Source) -> Any:
         from pyarrow._parquet import ParquetReader
 
         reader = ParquetReader()
-        reader.open(file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)
+        reader.open(file, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
         return reader
     options = pa.ipc.IpcReadOptions(use_threads=False)
     if source.kind == kinds.ARROW:
@@ -97,13 +152,9 @@ def open_columnar(source: Source) -> ColumnarTable:
     with _opened(source) as (_, reader):
         schema = reader.schema_arrow if source.kind == kinds.PARQUET else reader.schema
         names = tuple(schema.names)
-        count = reader.metadata.num_rows if source.kind == kinds.PARQUET else 0
-    if not names:
-        raise DataError(f"{source.name} has no columns.")
-    table = ColumnarTable(
-        source, names, len(names), Position(0, 1), count, schema, {}, _ROWS_GLANCED
-    )
-    lengths = batches.first_lengths(schema, map(table.grid, table.chunks()))
-    rows = batches.CELLS_PER_CHUNK // (len(names) + sum(lengths.values())) + 1
-    # Narrow tables may have long texts. In wide ones, each call on a column must pay.
-    return replace(table, lengths=lengths, rows_per_chunk=max(min(rows, 1 << 16), _ROWS_GLANCED))
+        rows = reader.metadata.num_rows if source.kind == kinds.PARQUET else 0
+        if not names:
+            raise DataError(f"{source.name} has no columns.")
+        glance = _glance(reader, source.kind, schema)
+    table = ColumnarTable(source, names, len(names), Position(0, 1), schema, {}, rows, glance)
+    return replace(table, lengths=batches.first_lengths(table))

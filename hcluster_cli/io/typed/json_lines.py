@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -18,8 +19,11 @@ from ..table.chunks import Chunk, Position, text_chunks
 from ..table.options import TableOptions
 from .batches import BatchGrid, BatchTable, first_lengths, is_list
 
+_STRING = rb'("(?:[^"\\\n]|\\.)*")'
+_HUGE_WHOLE_NUMBER = rb'"\s*:\s*-?[0-9]{19,}\s*[,}]'
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class JsonTable(BatchTable):
     """Its schema covers the keys and types of all lines."""
 
@@ -34,38 +38,61 @@ class JsonTable(BatchTable):
     def parse(self, chunk: Chunk) -> tuple[pa.RecordBatch, np.ndarray]:
         """Return a chunk's rows and their lines. Keys that the schema lacks are added to it."""
         data = checked(chunk.data, self.source.name, chunk.start.line).removeprefix(codecs.BOM_UTF8)
-        lines = chunk.start.line + np.flatnonzero(arrow.matches(arrow.split(data, b"\n"), r"\S"))
+        if b"NaN" in data:  # Python writes this for a missing value, though it is not JSON.
+            data = re.sub(_STRING + rb"|NaN", lambda found: found[1] or b"null", data)
+        texts = arrow.split(data, b"\n")
+        filled = np.flatnonzero(arrow.matches(texts, r"\S"))
+        lines = chunk.start.line + filled
         if not len(lines):
-            return pa.RecordBatch.from_arrays(
-                [pa.nulls(0, kind) for kind in self.schema.types], schema=self.schema
-            ), lines
-        reading = json.ReadOptions(use_threads=False, block_size=len(data))
-        try:
-            rows = json.read_json(
-                pa.BufferReader(data), reading, json.ParseOptions(explicit_schema=self.schema)
-            )
-        except pa.ArrowException as error:
-            raise self._error(str(error), lines) from None
-        if len(rows) != len(lines):
-            raise DataError(f"{self.source.name} is JSON, but not one object on each line.")
-        return rows.combine_chunks().to_batches()[0], lines
+            empty = [pa.nulls(0, kind) for kind in self.schema.types]
+            return pa.RecordBatch.from_arrays(empty, schema=self.schema), lines
+        rows = self._read(data, len(lines))
+        if isinstance(rows, str):
+            own = data.split(b"\n")
 
-    def _error(self, message: str, lines: np.ndarray) -> DataError:
-        row = re.search(r"\.? in row (\d+)", message)
-        place = self.row_place(lines[min(int(row[1]), len(lines) - 1)]) if row else self.source.name
-        if change := re.search(r"Column\(/(.*?)(/\[\])*\) changed from (\w+) to (\w+)", message):
-            return DataError(
-                f"{place}, column {change[1]!r}: a JSON {change[4]} where other lines have a "
-                f"{change[3]}. Give each key one type, and null for a missing value."
-            )
-        cause = message[: row.start() if row else 200].removeprefix("JSON parse error: ")
-        return DataError(f"{place}: this is damaged, cut short or not JSON Lines ({cause}).")
+            def fault(row: int) -> pa.RecordBatch | str:
+                return self._read(b"\n".join(own[: filled[row] + 1]), row + 1)
+
+            row = bisect_left(range(len(lines)), True, key=lambda at: isinstance(fault(at), str))
+            raise _error(self.row_place(lines[row]), fault(row))
+        if found := _has_huge_number(rows) and re.search(_HUGE_WHOLE_NUMBER, data):
+            place = self.row_place(chunk.start.line + data.count(b"\n", 0, found.start()))
+            raise DataError(f"{place}: a whole number that would lose digits. Write it in quotes.")
+        return rows, lines
+
+    def _read(self, data: bytes, count: int) -> pa.RecordBatch | str:
+        """Return so many rows, or else what is wrong."""
+        reading = json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        try:
+            parsing = json.ParseOptions(explicit_schema=self.schema)
+            rows = json.read_json(pa.BufferReader(data), reading, parsing).combine_chunks()
+        except pa.ArrowException as error:
+            return str(error)
+        return rows.to_batches()[0] if len(rows) == count else "not one object"
+
+
+def _has_huge_number(rows: pa.RecordBatch) -> bool:
+    """Say if a column has a value beyond 64-bit integers, which Arrow has made a float."""
+    floats = (own for own in rows.columns if own.type == pa.float64())
+    return any((np.abs(arrow.to_numpy(own)) >= 2.0**63).any() for own in floats)
+
+
+def _error(place: str, message: str) -> DataError:
+    if change := re.search(r"Column\(/(.*?)(/\[\])*\) changed from (\w+) to (\w+)", message):
+        return DataError(
+            f"{place}, column {change[1]!r}: a JSON {change[4]} where other lines have a "
+            f"{change[3]}. Give each key one type, and null for a missing value."
+        )
+    return DataError(
+        f"{place}: this is not one JSON object, with each key once and finite numbers. Is the "
+        "file damaged or cut short?"
+    )
 
 
 def open_json_lines(source: Source, options: TableOptions) -> JsonTable:
     """Read the file once for its schema, since a key or a fraction may first come on any line."""
     options = replace(options, quote="")
-    table = JsonTable(source, None, 0, Position(0, 1), 0, pa.schema([]), {}, options)
+    table = JsonTable(source, None, 0, Position(0, 1), pa.schema([]), {}, options)
     schema = table.schema
     for chunk, own in current_work().map(
         lambda chunk: (chunk, _schema_of(table, chunk)), table.chunks()
@@ -78,7 +105,7 @@ def open_json_lines(source: Source, options: TableOptions) -> JsonTable:
     if not schema.names:
         raise DataError(f"{source.name} has no columns.")
     table = replace(table, header=tuple(schema.names), width=len(schema), schema=schema)
-    return replace(table, lengths=first_lengths(schema, map(table.grid, table.chunks())))
+    return replace(table, lengths=first_lengths(table))
 
 
 def _schema_of(table: JsonTable, chunk: Chunk) -> pa.Schema:

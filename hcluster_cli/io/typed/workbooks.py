@@ -20,7 +20,8 @@ def read_sheet(source: Source, sheet: str | None) -> tuple[bytes, list[int]]:
         try:
             workbook = CalamineWorkbook.from_filelike(file)
             name = _sheet_name(workbook.sheet_names, sheet, source.name)
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            rows, (margin, _) = cells.to_python(), cells.start or (0, 0)
         except BaseException as error:
             if isinstance(error, Exception | KeyboardInterrupt):
                 raise
@@ -30,6 +31,7 @@ def read_sheet(source: Source, sheet: str | None) -> tuple[bytes, list[int]]:
             f"{source.name}: the sheet {shown(name)} is empty. Name another with --sheet."
         )
     text = io.StringIO()
+    text.write("\n" * margin)  # A line's number is then that of the sheet's row.
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
     columns = enumerate(zip(*rows, strict=True))
     words = [at for at, cells in columns if {int, float}.isdisjoint(map(type, cells))]
