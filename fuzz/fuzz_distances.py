@@ -1,9 +1,14 @@
 """Fuzz the reader of distance files."""
 
+import zlib
+from pathlib import Path
+
 import numpy as np
 from harness import fuzz
 
-from hcluster_cli.io.distances import Pairs, read_distances
+from hcluster_cli.io.distances.options import DistanceOptions
+from hcluster_cli.io.distances.reading import read_distances
+from hcluster_cli.io.distances.values import Pairs
 from hcluster_cli.io.source import open_source
 from hcluster_cli.io.table import TableOptions
 from hcluster_cli.runtime.work import Work
@@ -22,18 +27,28 @@ SEEDS = [
     b"from,to,d\na,b,2\na,c,6\nb,c,8\nb,a,2\na,a,0\n",
     b"1 2 0.5 0 5/10\n1 3 NA 0 5/10\n2 3 1 0 5/10\n",
     b",x,y,d\n0,a,b,2\n1,a,c,6\n",
+    b"d\n2\n6\n8\n",
+    b"100,0,0\n99.9,100,0\n80.1,80.2,100\n",
+]
+OPTIONS = [
+    DistanceOptions(),
+    DistanceOptions(),
+    DistanceOptions(similarities=True),
+    DistanceOptions(absent=9, symmetrize="min", force=True),
+    DistanceOptions(columns=("2,1,3",)),
 ]
 WORK = Work()
 
 
 def read(path):
+    given = OPTIONS[zlib.crc32(Path(path).read_bytes()) % len(OPTIONS)]
     with open_source(path) as source:
-        result = read_distances(source, TableOptions(), WORK)
+        result = read_distances(source, TableOptions(), given, WORK)
     count = len(result.ids)
     assert count
     if isinstance(result, Pairs):
         assert np.all((result.first < result.second) & (result.second < count))
-        raise result.absent_error()
+        result = result.completed()
     assert len(result.condensed) == count * (count - 1) // 2
     assert np.all(np.isfinite(result.condensed) & (result.condensed >= 0))
 

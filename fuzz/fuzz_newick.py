@@ -6,6 +6,7 @@ from scipy.cluster.hierarchy import is_valid_linkage
 
 from hcluster_cli.io.source import open_source
 from hcluster_cli.io.stored import read_tree
+from hcluster_cli.io.table import TableOptions
 from hcluster_cli.runtime.work import Work
 
 HEADER = b"node,left,right,height,size,left_id,right_id\n"
@@ -23,7 +24,7 @@ WORK = Work()
 
 def read(path):
     with open_source(path) as source:
-        tree, ids, *_ = read_tree(source, "utf-8", WORK)
+        tree, ids, *_ = read_tree(source, TableOptions(), WORK)
     assert len(ids) == tree.leaves
     assert tree.leaves == 1 or is_valid_linkage(np.column_stack(tree).astype(float))
 

@@ -84,6 +84,10 @@ def test_a_line_that_could_be_data_is_never_skipped(read, text):
         read(text)
 
 
+def test_a_row_without_an_id_is_no_header(read):
+    assert len(read("x\ty\n\n\t1.5\t2\nb\t-3\t4.25\nc\t5\t6\n").ids) == 3
+
+
 def test_a_stray_quote_swallows_no_rows(read):
     text = 'the 0.1 0.2\n"We 0.1 0.3\ncat 0.9 0.8\nend" 0.5 0.5\ndog 0.9 0.7\n'
     with pytest.raises(DataError, match=r"line 2.*--quote none"):

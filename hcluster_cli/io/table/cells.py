@@ -103,6 +103,7 @@ def read_number(cell: str, decimal: str | None, doubtful: str = ",") -> float:
         return value
     if is_missing(cell):
         return math.nan
+    cell = cell.removesuffix(",") if decimal == "," else cell
     amount = _match_amount(cell)
     marks = decimal_marks(cell)
     if not amount or not marks or amount["bound"]:

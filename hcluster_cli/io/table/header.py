@@ -63,8 +63,10 @@ def _first_below_titles(head: Head) -> int:
     header, is_parted = None, False
     for index, row in enumerate(rows[top:], top):
         if _could_be_data(head, row):
-            is_numbered = header is None and index > top and _is_header(head, index) is not False
-            return index if is_numbered else top if header is None else header
+            # Years or 0, 1, 2 below a preamble may be the header, and not the first row.
+            if header is None and index > top and _is_numbered_header(head, index) is not False:
+                header = index
+            break
         if not names_columns(head, row):
             is_parted = is_parted or len(row) != head.width
         elif any(is_number(cell) and not _is_year(cell) for cell in row):
@@ -137,20 +139,21 @@ def _is_short_header(head: Head, row: list[str]) -> bool | None:
 def _is_header(head: Head, top: int) -> bool | None:
     """Say if a row is the header, or return None if it could be either."""
     row = head.rows[top]
-    later = [other for other in head.rows[top + 1 :] if len(other) == head.width]
-    below = [other for other in later if other != row]  # The header may come again.
     if top + 1 == len(head.rows):
         return not any(map(is_number, row))
-    cells = head.over_numbers(row)
     corner = head.used[0]
     blank_corner = corner < len(row) and not row[corner]
-    if blank_corner or any(map(is_word, cells)):
-        return None if _is_damaged_data(head, row, below) else True
-    if not head.numeric:
-        return _is_text_header(row, below if _has_heading(row, _HEADS_IDS) else later)
-    values = [cell for other in below or later for cell in head.over_numbers(other)]
-    names_ids = _has_heading(row, _HEADS_NAMES)
-    return _is_numbered_header(cells, values, names_ids)
+    if blank_corner or any(map(is_word, head.over_numbers(row))):
+        return None if _is_damaged_data(head, row, _rows_below(head, top)) else True
+    if head.numeric:
+        return _is_numbered_header(head, top)
+    return _is_text_header(row, _rows_below(head, top, not _has_heading(row, _HEADS_IDS)))
+
+
+def _rows_below(head: Head, top: int, with_repeats: bool = False) -> list[list[str]]:
+    """Return the later rows of the table's width. A header may come again among them."""
+    later = [row for row in head.rows[top + 1 :] if len(row) == head.width]
+    return later if with_repeats else [row for row in later if row != head.rows[top]] or later
 
 
 def _is_text_header(row: list[str], below: list[list[str]]) -> bool | None:
@@ -181,7 +184,10 @@ def _same_shape(number: str, other: str) -> bool:
     return len(number) == len(other) and not has_fraction(other)
 
 
-def _is_numbered_header(headings: list[str], below: list[str], names_ids: bool) -> bool | None:
+def _is_numbered_header(head: Head, top: int) -> bool | None:
+    """Say if a row of whole numbers is a header of years or of counts, or return None if unsure."""
+    headings = head.over_numbers(head.rows[top])
+    below = [cell for row in _rows_below(head, top) for cell in head.over_numbers(row)]
     if not headings or not all(
         cell.isascii() and cell.isdigit() and len(cell) < 9 for cell in headings
     ):
@@ -197,6 +203,7 @@ def _is_numbered_header(headings: list[str], below: list[str], names_ids: bool) 
     values = [cell for cell in below if is_number(cell)]
     unlike = [has_fraction(cell) or (are_years and not _is_year(cell)) for cell in values]
     plainly_different = sum(unlike) >= _PLAINLY * len(values)
+    names_ids = _has_heading(head.rows[top], _HEADS_NAMES)
     if numbers[0] == 0 or len(numbers) >= (2 if are_years else 6) or (are_years and names_ids):
         return True if plainly_different else None
     # A lone year, or 1,2,3, is too little to make a header: at most it makes a doubt.

@@ -20,7 +20,7 @@ def read_sheet(source: Source, sheet: str | None) -> tuple[bytes, list[int]]:
         try:
             workbook = CalamineWorkbook.from_filelike(file)
             name = _sheet_name(workbook.sheet_names, sheet, source.name)
-            cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            cells = workbook.get_sheet_by_name(name)
             rows, (margin, _) = cells.to_python(), cells.start or (0, 0)
         except BaseException as error:
             if isinstance(error, Exception | KeyboardInterrupt):
