@@ -29,6 +29,7 @@ def tune_process() -> None:
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
     # Arrow's own allocators would keep a second store of freed memory, and reserve gigabytes.
     os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
+    os.environ["ARROW_IO_THREADS"] = "1"  # It is only handed bytes that have been read.
     os.environ["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
     # This reaches only Dask's local processes, which would complain of a job that a signal ends.
     os.environ.setdefault("PYTHONWARNINGS", "ignore")

@@ -15,8 +15,8 @@ from .process import STACK_BYTES, tune_compiler
 # OpenBLAS maps a buffer of this size for each thread that is in a matrix product at once.
 _BLAS_BUFFER_BYTES = 34 << 20
 _THREAD_BYTES = STACK_BYTES + _BLAS_BUFFER_BYTES
-# NumPy's libraries, and the buffer of the thread that leads the job.
-_START_BYTES = (95 << 20) + _BLAS_BUFFER_BYTES
+# The libraries of NumPy and Arrow, Arrow's thread, and the buffer of the thread that leads the job.
+_START_BYTES = (210 << 20) + _BLAS_BUFFER_BYTES
 # Unless they are asked for, threads take no more than this share of the room under a ulimit.
 _DEFAULT_SHARE = 0.2
 # Beyond this many threads, getting all into a product at once takes longer than a small job.

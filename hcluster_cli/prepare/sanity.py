@@ -169,12 +169,14 @@ def _total_error(row: Parsed, sign: str) -> DataError:
 def warn_of_mixed_columns(reader: Reader, tally: np.ndarray, work: Work) -> None:
     """Warn of the columns that are left out for being text, though they may have been meant."""
     roles, types, mixed = reader.roles, reader.types, []
+    is_hamming = reader.options.metric == "hamming"
     for column, (numbers, words) in zip(roles.doubtful, tally.T.tolist(), strict=True):
         if roles.reasons.get(column) == "text":
-            has_numbers = numbers >= _MIXED_SHARE * (numbers + words) or has_fraction(
-                types.first_row[column]
-            )
-            mixed += [types.names[column]] * (has_numbers or reader.options.metric == "hamming")
+            first = types.first_row[column]
+            has_numbers = numbers >= _MIXED_SHARE * (numbers + words) or has_fraction(first)
+            # Hamming's distance suits codes, so any digit is a sign that they were meant.
+            has_codes = is_hamming and (numbers > 0 or any(map(str.isdigit, first)))
+            mixed += [types.names[column]] if has_numbers or has_codes else []
     if mixed:
         work.warn(
             f"{list_names(mixed)} {'is' if len(mixed) == 1 else 'are'} left out, being mostly "
