@@ -18,7 +18,7 @@ from .source import Source, checked
 from .table.chunks import Chunk, Position, text_chunks
 from .table.numbers import whole_numbers
 from .table.options import TableOptions
-from .table.records import read_records
+from .table.splitting import read_records
 from .text import cells_of
 
 

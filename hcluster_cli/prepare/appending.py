@@ -11,7 +11,7 @@ import pyarrow as pa
 from hcluster_cli.io import arrow
 from hcluster_cli.io.names import TYPED_SUFFIXES
 from hcluster_cli.io.table.grid import Grid
-from hcluster_cli.io.table.numbers import FaultyCell, Notation, sort_cells
+from hcluster_cli.io.table.numbers import FaultyCell, Notation
 from hcluster_cli.io.writing import as_arrow
 from hcluster_cli.runtime.work import Work
 
@@ -23,7 +23,6 @@ Render = Callable[[int, Any], list[pa.Array]]
 
 # A code such as 007, a whole number too long for a float, and a currency are lost in a number.
 _NO_MERE_NUMBER = r"^-?0[0-9]|^-?[0-9]{16,}$|\p{Sc}|[A-DF-Za-df-z]"
-_WHOLE = r"^-?[0-9]{1,15}$"
 
 
 class Appending(NamedTuple):
@@ -37,20 +36,15 @@ class Appending(NamedTuple):
         reader, column = self.reader, self.reader.roles.id
         if column is None or reader.options.transpose:
             return None
-        kind, *others = {
-            table.types[column] if table.types else arrow.TEXT for table in reader.tables
-        }
-        return kind if not others and pa.types.is_integer(kind) else None
+        kinds = {table.types[column] if table.types else arrow.TEXT for table in reader.tables}
+        return kinds.pop() if len(kinds) == 1 and all(map(pa.types.is_integer, kinds)) else None
 
     @property
     def id_name(self) -> str:
         """Return the heading of the ids, which is empty if they have none."""
-        column = self.reader.roles.id
-        return (
-            ""
-            if column is None or self.reader.options.transpose
-            else self.reader.types.names[column]
-        )
+        if self.reader.roles.id is None or self.reader.options.transpose:
+            return ""
+        return self.reader.types.names[self.reader.roles.id]
 
     def first_ids(self) -> np.ndarray:
         """Return the ids of the first rows."""
@@ -64,48 +58,29 @@ class Appending(NamedTuple):
         tables = self.reader.tables
         if form not in TYPED_SUFFIXES:
             return partial(_whatever_file, methodcaller("written", form))
-        if self.reader.options.transpose or all(
-            own.types and own.types == tables[0].types for own in tables
-        ):
+        have_one_schema = all(table.types and table.types == tables[0].types for table in tables)
+        if have_one_schema or self.reader.options.transpose:
             return partial(_whatever_file, methodcaller("arrays"))
-        return partial(_typed_columns, self.reader.notations, self._numeric_types(work))
+        return partial(_typed_columns, self.reader, self._numeric_types(work))
 
     def _numeric_types(self, work: Work) -> dict[int, pa.DataType]:
         """Read the table again, and find the columns that lose nothing as numbers."""
-        reader = self.reader
-        features, kinds = set(reader.roles.features), enumerate(reader.types.kinds)
-        columns = [
-            at
-            for at, kind in kinds
-            if kind is ColumnType.NUMBERS
-            and at != reader.roles.id
-            and at not in reader.types.list_lengths
-        ]
-        are_whole, are_numbers = np.ones((2, len(columns)), bool)
+        reader, kinds = self.reader, enumerate(self.reader.types.kinds)
+        numeric = {column for column, kind in kinds if kind is ColumnType.NUMBERS}
+        types = dict.fromkeys(numeric - {reader.roles.id, *reader.types.list_lengths}, pa.int64())
         for file, grid in reader.grids(work):
-            cells = grid.texts(columns)
-            is_number = sort_cells(cells, reader.options.table.na)[0]
-            are_whole &= (
-                (~is_number | arrow.matches(cells, _WHOLE))
-                .reshape(len(grid), len(columns))
-                .all(axis=0)
-            )
-            is_more = (
-                (is_number & arrow.matches(cells, _NO_MERE_NUMBER))
-                .reshape(len(grid), len(columns))
-                .any(axis=0)
-            )
-            for index, column in enumerate(columns):
-                if are_numbers[index] and column not in features:
-                    are_numbers[index] = not is_more[index] and _reads(
-                        grid, column, reader.notations[file]
-                    )
-        kept = zip(columns, are_whole, are_numbers, strict=True)
-        return {
-            at: pa.int64() if is_whole else pa.float64()
-            for at, is_whole, is_kept in kept
-            if is_kept
-        }
+            for column in list(types):
+                try:
+                    is_given = ~np.isnan(_numbers(grid, column, reader.notations[file]))
+                except FaultyCell:
+                    del types[column]
+                    continue
+                cells = arrow.call("filter", grid.texts([column]), is_given)
+                if arrow.matches(cells, _NO_MERE_NUMBER).any():
+                    del types[column]
+                elif not arrow.matches(cells, "^-?[0-9]+$").all():
+                    types[column] = pa.float64()
+        return types
 
 
 def _whatever_file(columns: Callable[[Grid], list[pa.Array]], _: int, grid: Grid) -> list[pa.Array]:
@@ -116,20 +91,10 @@ def _numbers(grid: Grid, column: int, notation: Notation) -> np.ndarray:
     return grid.numbers([column], notation._replace(currencies=None))[:, 0].astype(float)
 
 
-def _reads(grid: Grid, column: int, notation: Notation) -> bool:
-    try:
-        _numbers(grid, column, notation)
-    except FaultyCell:
-        return False
-    return True
-
-
 def _typed_columns(
-    notations: list[Notation], types: dict[int, pa.DataType], file: int, grid: Grid
+    reader: Reader, types: dict[int, pa.DataType], file: int, grid: Grid
 ) -> list[pa.Array]:
-    return [
-        arrow.cast(as_arrow(_numbers(grid, column, notations[file])), types[column])
-        if column in types
-        else grid.texts([column])
-        for column in range(len(grid.arrays()))
-    ]
+    columns = [grid.texts([column]) for column in range(len(reader.types.names))]
+    for column, kind in types.items():
+        columns[column] = arrow.cast(as_arrow(_numbers(grid, column, reader.notations[file])), kind)
+    return columns

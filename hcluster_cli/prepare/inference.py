@@ -1,6 +1,6 @@
 """Type inference: what each column holds, by the counts of its numbers and its words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -76,24 +76,13 @@ def infer_types(table: Table, sample: list[Grid], tally: np.ndarray) -> ColumnTy
     texts = [column for column, kind in enumerate(kinds) if kind is ColumnType.TEXT]
     cells = np.concatenate([grid.strings(texts) for grid in sample]).T.tolist()
     distinct = [at for at, own in zip(texts, cells, strict=True) if len({"", *own}) > len(own)]
-    could_be_numbered = table.delimiter and not table.header and first_row[0] in ("0", "1")
-    is_numbered = (
-        bool(could_be_numbered)
-        and ColumnType.NUMBERS in kinds[1:]
-        and _counts(sample, int(first_row[0]))
-    )
+    is_numbered = False
+    if table.delimiter and not table.header and ColumnType.NUMBERS in kinds[1:]:
+        is_numbered = first_row[0] in ("0", "1") and counts_from(sample[0], int(first_row[0]))
     names = column_names(table.header, table.width)
     return ColumnTypes(
         names, kinds, first_row.tolist(), table.list_lengths, frozenset(distinct), is_numbered
     )
-
-
-def _counts(grids: Iterable[Grid], first: int) -> bool:
-    for grid in grids:
-        if not counts_from(grid, first):
-            return False
-        first += len(grid)
-    return True
 
 
 def counts_from(grid: Grid, first: int) -> bool:

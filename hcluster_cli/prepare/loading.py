@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,9 @@ from .scanning import Scanned, scan
 
 Lines = list[tuple[Table, np.ndarray]]
 """For each chunk, its file and each row's line."""
+
+# Room that is never written to takes no memory, and spares growing.
+_MARGIN = 1.02
 
 
 def load_table(reader: Reader, work: Work) -> tuple[HeldBatches, Reader]:
@@ -79,14 +83,11 @@ def _file_and_line(lines: Lines, row: int) -> str:
 
 def _with_room(values: np.ndarray, rows: int, reader: Reader, parsed: Parsed) -> np.ndarray:
     """Make room for all the rows that the files seem to have, or else for an eighth more."""
-    first = parsed.table.source  # Files of other kinds or packings may be far denser.
-    sources = [table.source for table in reader.tables]
-    alike = sum(
-        own.size for own in sources if (own.kind, own.packing) == (first.kind, first.packing)
+    rows = (
+        max(rows, len(values) * 9 // 8)
+        if len(values)
+        else max(rows, _expected_rows(reader, parsed))
     )
-    files = alike / first.size if first.kind == TEXT else 1
-    expected = 0 if len(values) else 1.02 * rows * files / parsed.share
-    rows = max(rows, int(expected), len(values) * 9 // 8)
     needed = (rows - len(values)) * values.shape[1] * values.itemsize
     way_out = "Choose fewer --columns, or use cure or birch, which read in blocks."
     require_memory(needed, f"Reading {reader.name}", way_out)
@@ -94,6 +95,17 @@ def _with_room(values: np.ndarray, rows: int, reader: Reader, parsed: Parsed) ->
         return np.empty((rows, values.shape[1]), values.dtype)
     values.resize((rows, values.shape[1]), refcheck=False)  # In place, without a second copy.
     return values
+
+
+def _expected_rows(reader: Reader, first: Parsed) -> int:
+    """Judge by the first chunk. Files of other kinds may be far denser, so they do not count."""
+    source = first.table.source
+    is_plain = [
+        own.source.kind == TEXT and own.source.packing == source.packing for own in reader.tables
+    ]
+    size = sum(own.source.size for own in compress(reader.tables, is_plain))
+    files = size / source.size if source.kind == TEXT else 1
+    return int(_MARGIN * files * len(first.grid) / first.share)
 
 
 def _with_text(

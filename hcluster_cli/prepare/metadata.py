@@ -1,6 +1,6 @@
 """A second table, joined by id, whose columns ride along and are never features."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -60,25 +60,21 @@ def read_metadata(
     source: Source, options: TableOptions, id_name: str, some_ids: np.ndarray
 ) -> Metadata:
     """Read the file, whose layout is its own. Its id column is the one with most of `some_ids`."""
-    own_options = replace(TableOptions(header=True), encoding=options.encoding, quote=options.quote)
-    table = open_table(source, own_options)
-    grids = list(map(table.grid, table.chunks()))
-    if not table.header or not sum(map(len, grids)):
+    table = open_table(
+        source, TableOptions(header=True, encoding=options.encoding, quote=options.quote)
+    )
+    header, grids = table.header, list(map(table.grid, table.chunks()))
+    if not header or not sum(map(len, grids)):
         raise DataError(f"{source.name} needs a header, and rows below it.")
-    columns = list(map(pa.concat_arrays, zip(*(grid.arrays() for grid in grids), strict=True)))
     sought = arrow.compute.SetLookupOptions(arrow.from_strings(list(map(str, some_ids.tolist()))))
 
     def merit(column: int) -> tuple[bool, int, bool]:
-        name, cells = (
-            table.header[column] if table.header else "",
-            pa.concat_arrays([grid.texts([column]) for grid in grids]),
-        )
+        cells = pa.concat_arrays([grid.texts([column]) for grid in grids])
         found = arrow.call("is_in", arrow.call("unique", cells), options=sought).true_count
-        return found > 0 and name.casefold() == id_name.casefold(), found, is_id_name(name)
+        has_the_name = header[column].casefold() == id_name.casefold()
+        return found > 0 and has_the_name, found, is_id_name(header[column])
 
-    key = max(
-        (at for at in range(table.width) if at not in table.list_lengths), key=merit, default=0
-    )
+    key = max(sorted(set(range(table.width)) - set(table.list_lengths)), key=merit, default=0)
     ids = np.concatenate([grid.strings([key])[:, 0] for grid in grids]).tolist()
     lines = np.concatenate([grid.lines for grid in grids])
     row_of_id: dict[str, int] = {}
@@ -88,7 +84,6 @@ def read_metadata(
                 f"{table.place(lines[row], key)}: the id {shown(text)} appears twice, also in "
                 f"{source.row_noun} {lines[earlier]}. Keep one row for each id."
             )
-    others = [column for column in range(table.width) if column != key]
-    return Metadata(
-        source.name, [table.header[at] for at in others], [columns[at] for at in others], row_of_id
-    )
+    columns = list(map(pa.concat_arrays, zip(*(grid.arrays() for grid in grids), strict=True)))
+    del columns[key]
+    return Metadata(source.name, [*header[:key], *header[key + 1 :]], columns, row_of_id)

@@ -4,38 +4,26 @@ Types, roles and notation are first guessed from a sample. If the rest of the ta
 the guess, they are settled by a survey of all rows, so that a row's place never decides anything.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.io import arrow
 from hcluster_cli.io.source import Source
-from hcluster_cli.io.table.cells import MISSING_CATEGORY, PLAIN, is_word, shown
+from hcluster_cli.io.table.cells import MISSING_CATEGORY, is_word
 from hcluster_cli.io.table.chunks import Chunk
-from hcluster_cli.io.table.files import open_tables
+from hcluster_cli.io.table.files import chunks_of, open_tables
 from hcluster_cli.io.table.grid import Grid, Table
-from hcluster_cli.io.table.numbers import (
-    CellError,
-    Evidence,
-    FaultyCell,
-    Notation,
-    decimal_mark,
-    evidence_of,
-    notation_of,
-    usual_currencies,
-)
+from hcluster_cli.io.table.numbers import CellError, FaultyCell, Notation
 from hcluster_cli.runtime.work import Work
 
-from .inference import ColumnTypes, infer_types, sample_rows
+from .inference import ColumnTypes
 from .options import Preparation
 from .roles import Roles, choose_roles
 from .rows import TableInfo
-
-Value = TypeVar("Value")
+from .survey import Survey
 
 
 @dataclass
@@ -91,23 +79,23 @@ class Reader:
         """Return what is known of the table before its rows are read."""
         from .appending import Appending
 
-        roles, first = self.roles, self.tables[0]
-        features = roles.feature_names, roles.left_out, roles.is_text
         return TableInfo(
             self.options,
-            first.delimiter == "\t",
-            self.types.names,
-            *features,
+            tab_separated=self.tables[0].delimiter == "\t",
+            column_names=self.types.names,
+            feature_names=self.roles.feature_names,
+            left_out=self.roles.left_out,
+            is_text=self.roles.is_text,
             appending=Appending(self),
         )
 
     def chunks(self) -> Iterator[tuple[int, Chunk]]:
         """Yield each chunk of each file, in order, with the file's number."""
-        return _chunks(self.tables)
+        return chunks_of(self.tables)
 
     def grids(self, work: Work) -> Iterator[tuple[int, Grid]]:
         """Yield the rows of each chunk, split on all threads, with the number of their file."""
-        return _on_all_rows(self.tables, lambda file, grid: (file, grid), work)
+        return work.map(lambda task: (task[0], self.tables[task[0]].grid(task[1])), self.chunks())
 
     def count_rows(self, enough: float) -> int:
         """Return the number of rows, or stop counting at any number from `enough` up."""
@@ -123,23 +111,23 @@ class Reader:
         try:
             numbers = grid.numbers(columns, self.notations[file]).astype(self.dtype, copy=False)
         except FaultyCell as fault:
-            raise self._cell_error(
-                table, grid.lines[fault.row], columns[fault.index], fault
+            line, column = grid.lines[fault.row], columns[fault.index]
+            mends = "".join(self._further_mends(table, line) if is_word(fault.cell) else ())
+            place = table.place(line, column)
+            raise CellError(
+                f"{place}: {fault}, or leave the column out with --exclude.{mends}"
             ) from None
         return Parsed(table, grid, self.roles.id, numbers, table.share(chunk))
 
-    def _cell_error(self, table: Table, line: int, column: int, fault: FaultyCell) -> CellError:
-        message = f"{table.place(line, column)}: {fault}, or leave the column out with --exclude."
-        if table.delimiter and is_word(fault.cell):
-            message += " If it means a missing value, give it to --na"
-            message += (
-                "; if the column holds ids, to --id."
-                if self.roles.id is None or self.roles.id_is_guess
-                else "."
-            )
-            if line == table.start.line:
-                message += " If the header is not the line above, give --skip-rows."
-        return CellError(message)
+    def _further_mends(self, table: Table, line: int) -> Iterator[str]:
+        """Yield what else a word among the numbers of a text file may call for."""
+        if not table.delimiter:
+            return
+        yield " If it means a missing value, give it to --na."
+        if self.roles.id is None or self.roles.id_is_guess:
+            yield " If the column holds ids, give it to --id."
+        if line == table.start.line:
+            yield " If the header is not the line above, give --skip-rows."
 
     def categories(self, grid: Grid) -> np.ndarray:
         """Return the features that are text, with None for a missing cell."""
@@ -148,102 +136,19 @@ class Reader:
         cells[np.frompyfunc(missing.__contains__, 1, 1)(cells).astype(bool)] = None
         return cells
 
-    def missing_error(self, parsed: Parsed) -> DataError | None:
-        """Return the error for the first missing cell that the rule for them does not deal with."""
-        rule, table, grid, roles = self.options.missing, parsed.table, parsed.grid, self.roles
-        if rule == "mean" and roles.id is not None:
-            for row in np.flatnonzero(np.isnan(parsed.numbers).all(axis=1)).tolist():
-                if not grid.rows(row, row + 1).strings([roles.id])[0, 0]:
-                    return DataError(
-                        f"{table.row_place(grid.lines[row])}: a row with no id and no values, "
-                        "such as a row of units. Remove it, or give --missing drop."
-                    )
-        if rule == "error" and (is_missing := np.isnan(parsed.numbers)).any():
-            lengths = [self.types.list_lengths.get(column, 1) for column in roles.numeric.tolist()]
-            columns, ways = np.repeat(roles.numeric, lengths), "drop, mean or pairwise"
-        elif rule in ("error", "mean") and len(roles.textual):
-            is_missing = self.categories(grid) == np.array(None)
-            columns, ways = roles.textual, "drop or pairwise (a category has no mean)"
-        else:
-            return None
-        if not is_missing.any():
-            return None
-        row, index = divmod(int(is_missing.argmax()), len(columns))
-        cell = grid.rows(row, row + 1).strings([columns[index]])[0, 0]
-        return DataError(
-            f"{table.place(grid.lines[row], columns[index])}: a missing value "
-            f"({shown(cell) if cell else 'an empty cell'}). "
-            f"Give --missing {ways}, or leave the column out with --exclude."
-        )
-
-    def surveyed(self, work: Work) -> "Reader":
-        """Settle the types, the roles and the notation by all the rows."""
-        return _judged(self.tables, self.options, work, is_survey=True)
-
-    def with_types(self, types: ColumnTypes, work: Work) -> "Reader":
-        """Choose the roles again, since the id has turned out to be none."""
-        return _judged(self.tables, self.options, work, self.is_surveyed, types)
-
 
 def open_reader(sources: list[Source], options: Preparation, work: Work) -> Reader:
     """Find the layout of the files, and guess the types of the columns, the id and the features."""
     tables = open_tables(sources, options.table)
     try:
-        return _judged(tables, options, work, is_survey=False)
-    except DataError:
-        return _judged(tables, options, work, is_survey=True)
+        return judged_reader(Survey(tables, work, is_whole=False), options)
+    except DataError:  # A column may lack numbers only at first.
+        return judged_reader(Survey(tables, work, is_whole=True), options)
 
 
-def _chunks(tables: list[Table]) -> Iterator[tuple[int, Chunk]]:
-    return ((file, chunk) for file, table in enumerate(tables) for chunk in table.chunks())
-
-
-def _on_all_rows(
-    tables: list[Table], function: Callable[[int, Grid], Value], work: Work
-) -> Iterator[Value]:
-    return work.map(lambda task: function(task[0], tables[task[0]].grid(task[1])), _chunks(tables))
-
-
-def _judged(
-    tables: list[Table],
-    options: Preparation,
-    work: Work,
-    is_survey: bool,
-    types: ColumnTypes | None = None,
-) -> Reader:
-    """Make a reader by the evidence of all rows, or else of the first few."""
-    sample, first = sample_rows(tables), tables[0]
-
-    def over_rows(function: Callable[[int, Grid], Value]) -> Iterable[Value]:
-        return (
-            _on_all_rows(tables, function, work)
-            if is_survey
-            else [function(*own) for own in sample]
-        )
-
-    if types is None:
-        tallies = over_rows(lambda _, grid: grid.tally(np.arange(first.width), options.table.na))
-        types = infer_types(
-            first, [grid for _, grid in sample], sum(tallies, np.zeros((2, 1), int))
-        )
-    roles = choose_roles(types, options, first.source.name)
-
-    def gather(file: int, grid: Grid) -> tuple[str | None, int, Evidence]:
-        delimiter = tables[file].delimiter
-        cells = grid.texts(roles.numeric if delimiter else [])
-        # Plain numbers are read alike whatever they show, so a guess need not look.
-        if not is_survey and delimiter != ";" and arrow.matches(cells, f"^({PLAIN})?$").all():
-            cells = cells[:0]
-        return delimiter, file, evidence_of(cells, len(roles.numeric))
-
-    evidence = list(over_rows(gather)) if any(table.delimiter for table in tables) else []
-    currencies, notations = usual_currencies(own for *_, own in evidence), []
-    for at, table in enumerate(tables):
-        decimal = options.table.decimal or ("." if table.source.as_text else None)
-        decimal = decimal or decimal_mark(own for _, file, own in evidence if file == at)
-        # A file that shows no mark of its own goes by those with its delimiter.
-        if not decimal and is_survey:
-            decimal = decimal_mark(own for mark, _, own in evidence if mark == table.delimiter)
-        notation = notation_of(options.table, table.delimiter)
-        notations.append(notation._replace(decimal=decimal, currencies=currencies))
-    return Reader(tables, options, types, roles, notations, is_survey)
+def judged_reader(survey: Survey, options: Preparation, types: ColumnTypes | None = None) -> Reader:
+    """Make a reader by what a survey shows, of the types too unless they are given."""
+    types = types or survey.column_types(options.table)
+    roles = choose_roles(types, options, survey.tables[0].source.name)
+    notations = survey.notations(roles.numeric, options.table)
+    return Reader(survey.tables, options, types, roles, notations, survey.is_whole)

@@ -18,13 +18,14 @@ _ID_NAME = re.compile(
     r"#|[#(_]?(?:(?i:id|name|no|nr|index|idx|row[ _.]?names?|unnamed: 0(\.\d+)?|_index_level_0__"
     rf"|.*[ _.-]id|id[ _.-].*|({_THINGS})(id|[ _.-]?(#|no|nr)))|.*[a-z](ID|Id)) ?[#.:)]?"
 )
-# Where a table has all of the first headings, those and the second say where its rows come from.
+# If a table has one heading from each of the first lists, those and the last only place its rows:
+# a gene's position in featureCounts' tables, and the columns that mothur adds.
 _BOOKKEEPING = (
     (
-        ("chr|chrom|chromosome|seqnames?", "(chrom)?start", "(chrom)?end|stop"),
-        "strand|length|width",
+        ("chr chrom chromosome seqnames", "start chromstart", "end stop chromend"),
+        "strand length width",
     ),
-    (("numotus",), "label|group"),
+    (("numotus",), "label group"),
 )
 _ANSWER_NAME = re.compile(r"label|class|target|cluster(_\d+|_h[-+.\de]+)*", re.IGNORECASE)
 _LATITUDE = r"(?i)(?<![a-z])lat(?![a-z])|latitude"
@@ -74,9 +75,8 @@ def choose_roles(types: ColumnTypes, options: Preparation, file_name: str) -> Ro
     is_textual = np.array([types.kinds[column] is ColumnType.TEXT for column in features], bool)
     numeric, textual = (np.array(features, int)[chosen] for chosen in (~is_textual, is_textual))
     is_text = np.repeat(is_textual, [types.list_lengths.get(column) or 1 for column in features])
-    doubtful = {at for at, reason in reasons.items() if reason in ("text", "empty")} | set(
-        textual.tolist()
-    )
+    doubtful = {at for at, reason in reasons.items() if reason in ("text", "empty")}
+    doubtful.update(textual.tolist())
     if id_is_guess or id_column is None:  # Then any other column might hold the ids.
         doubtful = set(range(len(labels))).difference(numeric.tolist())
     doubtful = {column for column in doubtful if types.kinds[column] is not ColumnType.NESTED}
@@ -122,9 +122,8 @@ def _choose_features(
             )
         features = _coordinates(features, types, file_name)
     used = {id_column, *features}
-    return features, {
-        at: reason or "not chosen" for at, reason in reasons.items() if at not in used
-    }
+    unused = (column for column in reasons if column not in used)
+    return features, {column: reasons[column] or "not chosen" for column in unused}
 
 
 def _without_riders(features: list[int], types: ColumnTypes, reasons: dict[int, str]) -> list[int]:
@@ -134,15 +133,11 @@ def _without_riders(features: list[int], types: ColumnTypes, reasons: dict[int, 
         kept = [at for at in features if at in lists or types.kinds[at] is ColumnType.NESTED]
         reasons |= dict.fromkeys(set(features).difference(kept), "beside a list")
         return kept
-    headings = "\n".join(name.strip() for name in types.names).lower()
-    for required, further in (
-        _BOOKKEEPING if "chr" in headings or "seq" in headings or "otus" in headings else ()
-    ):
-        if all(re.search(f"(?m)^(?:{pattern})$", headings) for pattern in required):
-            pattern = "|".join([*required, further])
-            riders = {
-                at for at in reasons if re.fullmatch(pattern, types.names[at].strip().lower())
-            }
+    headings = [name.strip().lower() for name in types.names]
+    for required, further in _BOOKKEEPING:
+        if all(set(spellings.split()).intersection(headings) for spellings in required):
+            words = " ".join([*required, further]).split()
+            riders = {column for column, heading in enumerate(headings) if heading in words}
             if not riders.issuperset(features):
                 reasons |= dict.fromkeys(riders, "bookkeeping")
                 features = [column for column in features if column not in riders]

@@ -10,9 +10,11 @@ from hcluster_cli.io.table.chunks import Chunk, Position
 from hcluster_cli.io.table.numbers import CellError
 from hcluster_cli.runtime.work import Work
 
-from .inference import FEWEST_COUNTED, counts_from, kinds_of
-from .reader import Parsed, Reader
+from .inference import FEWEST_COUNTED, ColumnTypes, counts_from, kinds_of
+from .missing import missing_error
+from .reader import Parsed, Reader, judged_reader
 from .sanity import Suspicions, warn_of_mixed_columns
+from .survey import Survey
 
 Value = TypeVar("Value")
 
@@ -27,7 +29,10 @@ class Scanned(NamedTuple):
 
 
 class _MisjudgedError(Exception):
-    """Carries the reader with which to start again."""
+    """The rows contradict the reader. Its `types` are the corrected ones, if they are known."""
+
+    def __init__(self, types: ColumnTypes | None = None) -> None:
+        self.types = types
 
 
 def scan(
@@ -47,52 +52,66 @@ def scan(
         except CellError:
             if reader.is_surveyed:
                 raise
-            reader = reader.surveyed(work)
+            types = None
         except _MisjudgedError as misjudged:
-            (reader,) = misjudged.args
+            types = misjudged.types
+        survey = Survey(reader.tables, work, is_whole=reader.is_surveyed or types is None)
+        reader = judged_reader(survey, reader.options, types)
+
+
+class _IdCheck:
+    """Takes the rows in order, and tells whether a column that was guessed to hold ids does."""
+
+    def __init__(self, reader: Reader, most_ids: float) -> None:
+        self._types, self._roles, self._most = reader.types, reader.roles, most_ids
+        self._hashes = [np.array([hash("")])]  # A blank is no id.
+        self._is_numbered, self.rows = reader.types.has_row_numbers, 0
+
+    def add(self, parsed: Parsed) -> None:
+        """Take the next rows."""
+        if self._is_numbered:
+            self._is_numbered = counts_from(parsed.grid, int(self._types.first_row[0]) + self.rows)
+        if self._roles.id_is_guess and self.rows < self._most and parsed.ids is not None:
+            ids = parsed.ids[: int(min(self._most - self.rows, len(parsed.ids)))]
+            self._hashes.append(np.fromiter(map(hash, ids), np.int64, len(ids)))
+        self.rows += len(parsed.grid)
+
+    def finish(self) -> None:
+        """Raise a `_MisjudgedError` if it does not."""
+        types = self._types
+        if types.has_row_numbers and not (self._is_numbered and self.rows >= FEWEST_COUNTED):
+            raise _MisjudgedError(types._replace(has_row_numbers=False))
+        if not np.diff(np.sort(np.concatenate(self._hashes))).all():
+            raise _MisjudgedError(types._replace(distinct=types.distinct - {self._roles.id}))
 
 
 def _checked_chunks(reader: Reader, most_ids: float, work: Work) -> Iterator[Scanned]:
-    roles, types = reader.roles, reader.types
+    doubtful = reader.roles.doubtful
 
     def parse(task: tuple[int, Chunk]) -> tuple[Scanned, np.ndarray, DataError | None]:
         file, chunk = task
         parsed = reader.parse(file, chunk)
-        counts = parsed.grid.tally(roles.doubtful, reader.options.table.na)
-        return (
-            Scanned(file, chunk.start if chunk.can_resume else None, parsed),
-            counts,
-            reader.missing_error(parsed),
-        )
+        scanned = Scanned(file, chunk.start if chunk.can_resume else None, parsed)
+        counts = parsed.grid.tally(doubtful, reader.options.table.na)
+        return scanned, counts, missing_error(reader, parsed)
 
-    tally, suspicions = np.zeros((2, len(roles.doubtful)), int), Suspicions(reader)
-    hashes, is_numbered, missing_error, rows = [], types.has_row_numbers, None, 0
+    tally, first_error = np.zeros((2, len(doubtful)), int), None
+    ids, suspicions = _IdCheck(reader, most_ids), Suspicions(reader)
     for scanned, counts, error in work.map(parse, reader.chunks()):
-        parsed, missing_error = scanned.parsed, missing_error or error
-        tally += counts
-        is_numbered = is_numbered and counts_from(parsed.grid, int(types.first_row[0]) + rows)
-        if roles.id_is_guess and rows < most_ids and parsed.ids is not None:
-            compared = parsed.ids[: int(min(most_ids - rows, len(parsed.ids)))]
-            hashes.append(np.fromiter(map(hash, compared), np.int64, len(compared)))
-        suspicions.add(parsed)
-        rows += len(parsed.grid)
-        work.progress("Reading", rows, None)
+        tally, first_error = tally + counts, first_error or error
+        ids.add(scanned.parsed)
+        suspicions.add(scanned.parsed)
+        work.progress("Reading", ids.rows, None)
         yield scanned
 
-    guessed = [types.kinds[column] for column in roles.doubtful]
-    # A column that the sample took for numbers may be all missing.
-    is_doubted = kinds_of(tally) != guessed or (missing_error and reader.tables[0].types)
-    if is_doubted and not reader.is_surveyed:
-        raise _MisjudgedError(reader.surveyed(work))
-    if types.has_row_numbers and not (is_numbered and rows >= FEWEST_COUNTED):
-        raise _MisjudgedError(reader.with_types(types._replace(has_row_numbers=False), work))
-    if hashes and not np.diff(np.sort(np.concatenate([[hash("")], *hashes]))).all():
-        raise _MisjudgedError(
-            reader.with_types(types._replace(distinct=types.distinct - {roles.id}), work)
-        )
-    # A triangle of distances has missing cells, which are not what is wrong with it.
-    suspicions.refuse()
-    if missing_error:
-        raise missing_error
+    is_contradicted = kinds_of(tally) != [reader.types.kinds[column] for column in doubtful]
+    # A typed file's sample may have passed over a column that is all missing.
+    may_be_empty = first_error and reader.tables[0].types
+    if (is_contradicted or may_be_empty) and not reader.is_surveyed:
+        raise _MisjudgedError
+    ids.finish()
+    suspicions.refuse()  # A triangle of distances has missing cells, which are not its fault.
+    if first_error:
+        raise first_error
     suspicions.warn(work)
     warn_of_mixed_columns(reader, tally, work)

@@ -12,7 +12,8 @@ from ..source import Source, checked
 from ..table.chunks import Chunk, Position, text_chunks
 from ..table.numbers import CellError, FaultyCell, notation_of, read_numbers
 from ..table.options import TableOptions
-from ..table.records import Records, read_records
+from ..table.records import Records
+from ..table.splitting import read_records
 from .options import DistanceOptions
 
 _TEN_COLUMN_NAME = re.compile(rb'\n([^\s"][^\r\n"]{0,9}[\x80-\xbf]*)')

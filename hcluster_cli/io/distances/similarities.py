@@ -14,7 +14,7 @@ _SIMILAR = (
     r"(?i)(?<![a-z])(a[an]i|p?ident|pid|sim|corr?|ibs)(?![a-z])"
     r"|identity|(?<!dis)similarit|correlation"
 )
-_DISTANT = r"(?i)dist|dissim|diverg|(?<![a-z])(1|100) ?-"
+_DISTANT = r"(?i)dist(?!r)|dissim|diverg|(?<![a-z])(1|100) ?-"
 _UNTELLING = r"(?i)|v?\d+|val(ue)?s?|score|weight|x"
 # Percent identities lie in this range, and distances seldom all do.
 _IDENTITIES = 70, 100
@@ -75,9 +75,7 @@ def to_distances(
 
 def _refuse_identities(values: np.ndarray, name: str, given: DistanceOptions) -> None:
     low, high = _IDENTITIES
-    if (
-        low <= np.fmin.reduce(values, initial=np.inf)
-        and np.fmax.reduce(values, initial=0) <= high
-        and (values % 1 > 0).any()
-    ):
+    if np.fmin.reduce(values, initial=np.inf) < low or np.fmax.reduce(values, initial=0) > high:
+        return
+    if (values % 1 > 0).any():
         raise mistaken_error(name, f"all values are fractions from {low} to {high}", given)

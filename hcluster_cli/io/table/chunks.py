@@ -8,10 +8,10 @@ from hcluster_cli.errors import DataError
 from ..source import Source
 from .options import MAX_LINE_BYTES, TableOptions
 from .quotes import RUNNING, strictly_quoted
-from .records import line_breaks
+from .splitting import line_breaks
 
 # Larger chunks cost fewer calls, and more memory for each thread.
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 1 << 20
 
 
 class Position(NamedTuple):

@@ -19,7 +19,8 @@ from .grid import Columns, Grid, Table
 from .layout import find_layout
 from .numbers import FaultyCell, Notation, read_numbers
 from .options import TableOptions
-from .records import Records, read_records
+from .records import Records
+from .splitting import read_records
 
 
 class TextGrid(Grid):

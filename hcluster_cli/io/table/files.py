@@ -1,5 +1,6 @@
 """Opens files of any kind as tables. Each kind's library is imported only for its own files."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from hcluster_cli.errors import DataError, UsageError
@@ -7,6 +8,7 @@ from hcluster_cli.errors import DataError, UsageError
 from .. import kinds
 from ..source import Source
 from .cells import list_names
+from .chunks import Chunk
 from .delimited import open_text
 from .grid import Table
 from .options import TableOptions
@@ -67,6 +69,11 @@ def open_tables(sources: list[Source], options: TableOptions) -> list[Table]:
                 f"{_describe(first)}. Files read together need the same columns, in order."
             )
     return tables
+
+
+def chunks_of(tables: list[Table]) -> Iterator[tuple[int, Chunk]]:
+    """Yield each chunk of each file, in order, with the file's number."""
+    return ((file, chunk) for file, table in enumerate(tables) for chunk in table.chunks())
 
 
 def _describe(table: Table) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from .cells import have_decimal_commas, is_number, is_word, mostly_numbers
 from .options import BLANKS, TableOptions
-from .records import line_breaks, split_records
+from .splitting import line_breaks, split_records
 
 _DELIMITERS = ("\t", ";", ",", "|", BLANKS)
 """In order of preference."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.lib import format as npy
 
 from hcluster_cli.errors import DataError
 
@@ -96,13 +97,10 @@ def _arrow_dtype(dtype: np.dtype) -> np.dtype:
 def open_array(source: Source) -> ArrayTable:
     """Read the header alone, so that an array of objects is refused and never unpickled."""
     with source.open() as file:
-        is_first_version = np.lib.format.read_magic(file) == (1, 0)
-        read = (
-            np.lib.format.read_array_header_1_0
-            if is_first_version
-            else np.lib.format.read_array_header_2_0
-        )
-        shape, is_by_columns, dtype = read(file)
+        if npy.read_magic(file) == (1, 0):
+            shape, is_by_columns, dtype = npy.read_array_header_1_0(file)
+        else:
+            shape, is_by_columns, dtype = npy.read_array_header_2_0(file)
         offset, size = file.tell(), file.seek(0, 2)
     if dtype.kind not in "biuf" or len(shape) not in (1, 2) or min(shape) < 1:
         raise DataError(

@@ -19,8 +19,9 @@ from . import batches
 from .batches import BatchGrid, BatchTable
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+# In a chunk of fewer rows, the calls on each column would not pay.
 _FEWEST_ROWS, _MOST_ROWS = 64, 1 << 16
-_BYTES_READ_WHOLE = 64 << 20
+_BYTES_PER_CHUNK, _BYTES_READ_WHOLE = 8 << 20, 64 << 20
 _ROWS_GLANCED, _COLUMNS_GLANCED = 256, 32
 
 
@@ -38,8 +39,9 @@ class ColumnarTable(BatchTable):
         if is_glance and self.glance:
             yield Chunk(self.glance, self.start)
             return
-        # Narrow tables may have long texts. In wide ones, each call on a column must pay.
         step = batches.CELLS_PER_CHUNK // (self.width + sum(self.lengths.values()))
+        if self.rows:  # The cells may be long texts.
+            step = min(step, _BYTES_PER_CHUNK * self.rows // self.source.size)
         step = min(max(step, _FEWEST_ROWS), _MOST_ROWS)
         with _opened(self.source) as (file, reader):
             for group, stored in _stored(reader, self.source.kind, first, step):
@@ -88,32 +90,21 @@ def _is_quicker_whole(reader: Any, group: int) -> bool:
 
 def _glance(reader: Any, kind: str, schema: pa.Schema) -> pa.RecordBatch | None:
     """Read the first rows. In a wide Parquet file, zeros stand in for the later numeric columns."""
-    columns = None
-    if kind == kinds.PARQUET and not any(
-        own.num_fields for own in map(batches.plain_type, schema.types)
-    ):
-        numbered = enumerate(schema.types)
-        columns = [
-            at for at, own in numbered if at < _COLUMNS_GLANCED or not batches.is_numeric(own)
+    types, columns = list(map(batches.plain_type, schema.types)), None
+    if kind == kinds.PARQUET and not any(map(pa.types.is_nested, types)):
+        is_skipped = [
+            at >= _COLUMNS_GLANCED and batches.is_numeric(own) for at, own in enumerate(types)
         ]
+        columns = np.flatnonzero(np.logical_not(is_skipped)).tolist()
     groups = _stored(reader, kind, 0, _ROWS_GLANCED, columns)
     batch = next((own[:_ROWS_GLANCED] for _, stored in groups for own in stored if len(own)), None)
     if batch is None:
         return None
     batch.validate(full=True)
-    # A copy holds on to no larger batch.
-    batch = pa.RecordBatch.from_arrays(
-        [pa.concat_arrays([own]) for own in batch.columns], schema=batch.schema
-    )
-    if columns is None:
-        return batch
-    read, zeros = (
-        dict(zip(columns, batch.columns, strict=True)),
-        arrow.from_numpy(np.zeros(len(batch), np.int8)),
-    )
-    return pa.RecordBatch.from_arrays(
-        [read.get(at, zeros) for at in range(len(schema))], schema.names
-    )
+    arrays = [arrow.from_numpy(np.zeros(len(batch), np.int8))] * len(types)
+    for column, array in zip(columns or range(len(types)), batch.columns, strict=True):
+        arrays[column] = pa.concat_arrays([array])  # A copy holds on to no larger batch.
+    return pa.RecordBatch.from_arrays(arrays, schema.names)
 
 
 @contextmanager
@@ -136,13 +127,9 @@ def _reader(file: pa.NativeFile, source: Source) -> Any:
     options = pa.ipc.IpcReadOptions(use_threads=False)
     if source.kind == kinds.ARROW:
         return pa.ipc.open_file(file, options=options)
-    if (
-        file.read_at(len(_END_OF_STREAM), max(file.size() - len(_END_OF_STREAM), 0))
-        != _END_OF_STREAM
-    ):
-        raise DataError(
-            f"Cannot read {source.name}: it is cut short (the Arrow stream has no end)."
-        )
+    file.seek(max(file.size() - len(_END_OF_STREAM), 0))
+    if file.read() != _END_OF_STREAM:  # Arrow would take a cut between two batches for the end.
+        raise DataError(f"Cannot read {source.name}: it is cut short (the stream has no end).")
     file.seek(0)
     return pa.ipc.open_stream(file, options=options)
 
