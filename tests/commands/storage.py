@@ -60,9 +60,9 @@ TEXT_WRITERS = {
 }
 WRITERS = {
     **TEXT_WRITERS,
-    "parquet": lambda frame, path: frame.to_parquet(path, index=False, row_group_size=211),
+    "parquet": lambda frame, path: frame.to_parquet(path, index=False, row_group_size=111),
     "parquet.gz": _packed_parquet,
-    "feather": lambda frame, path: feather.write_feather(_arrow(frame), path, chunksize=173),
+    "feather": lambda frame, path: feather.write_feather(_arrow(frame), path, chunksize=73),
     "stream": _stream,
     "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "lists": _with_list,

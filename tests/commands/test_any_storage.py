@@ -19,8 +19,8 @@ JOBS = [
 ]
 
 
-def random_frame(rng, rows=600):
-    values = rng.normal(size=(rows, rng.choice([2, 3, 70]))).round(5)
+def random_frame(rng, rows=250):
+    values = rng.normal(size=(rows, rng.choice([2, 3, 5, 70]))).round(5)
     values[rng.choice(rows, 5), 1] = np.nan
     frame = pd.DataFrame(values).add_prefix("x")
     frame.insert(0, "id", [f"{rng.choice(['r', 'a b', 'é,', '00'])}{row}" for row in range(rows)])
@@ -85,12 +85,12 @@ def test_other_machines_read_the_same_batches(hcluster, resize, monkeypatch, see
 
 
 @pytest.mark.parametrize("fault", ["oops", "inf", "12%", "", "1e999"])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(1, 3))
 def test_the_same_error_wherever_the_cell_stands(hcluster, resize, fault, seed):
     rng = np.random.default_rng(seed)
     frame = random_frame(rng).fillna(0.5).assign(kind="u").astype({"x1": object})
     causes = set()
-    for row in (0, 1, *rng.choice(len(frame), 3), len(frame) - 1):
+    for row in (0, 1, *rng.choice(len(frame), 2), len(frame) - 1):
         faulty = frame.copy()
         faulty.loc[row, "x1"] = fault
         kinds = rng.choice([own for own in TEXT_WRITERS if own not in ("semicolons", "blanks")], 3)

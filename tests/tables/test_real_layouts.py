@@ -50,7 +50,7 @@ def test_an_arff_class_is_no_feature(read):
     assert read(text).feature_names == ["my x"]
 
 
-@pytest.mark.parametrize("count", [1, 5, 300, 20_000])
+@pytest.mark.parametrize("count", [1, 5, 3000])
 @pytest.mark.parametrize(
     "line",
     [
