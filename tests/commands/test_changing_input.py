@@ -37,6 +37,8 @@ def rewritten_with_its_old_time(path, other):
         ("cure --sample 30 --scale zscore", "data.csv"),
         ("birch --micro-clusters 30", "data.gz"),
         ("agnes --distances", "matrix.csv"),
+        ("birch --micro-clusters 30", "data.parquet"),
+        ("agnes --append", "data.npy"),
         ("cut", "tree.csv"),
         ("cut tree.csv --append --data", "data.csv"),
     ],
@@ -44,6 +46,8 @@ def rewritten_with_its_old_time(path, other):
 def test_a_change_before_any_reading_of_the_file(hcluster, monkeypatch, line, name, change):
     hcluster("agnes -o tree.csv", blobs(100, 2))
     Path("data.gz").write_bytes(gzip.compress(Path("data.csv").read_bytes(), 0))
+    hcluster("agnes -k 1 --append -o data.parquet data.csv")
+    np.save("data.npy", blobs(100, 2))
     Path("matrix.csv").write_text("0,1,5\n1,0,6\n5,6,0\n")
     path, opened, real_open = Path(name), [], source.Source.open
     original = path.read_bytes()

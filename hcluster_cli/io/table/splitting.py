@@ -18,8 +18,9 @@ from . import quotes
 from .options import BLANKS, TableOptions
 from .records import WIDE, Records
 
-_LINE_ENDS = {b"\r\n": b"\0\0\0", b"\r": b"\0\0", b"\n": b"\0"}
-"""The cell that stands for each in the long column. The text itself has no NUL."""
+_END = b"\xfb"
+_LINE_ENDS = {b"\r\n": 3 * _END, b"\r": 2 * _END, b"\n": _END}
+"""The cell that stands for each in the long column, made of a byte that UTF-8 never has."""
 
 
 def line_breaks(data: bytes) -> int:
@@ -92,7 +93,7 @@ def _in_one_column(text: bytes, delimiter: str, quote: str) -> Records:
     borders = {b" ": b"\n", b"\t": b"\r"} if delimiter == BLANKS else {border: b"\n"}
     for typed, stand_in in line_ends.items():
         text = text.replace(typed, stand_in)
-    column = np.frombuffer(b"\0\n" + text, np.uint8)
+    column = np.frombuffer(_END + b"\n" + text, np.uint8)
     for typed, stand_in in borders.items():  # Unlike `replace`, NumPy lets other threads run.
         change = (column == ord(typed)).view(np.uint8)
         change *= ord(typed) ^ ord(stand_in)
@@ -101,7 +102,7 @@ def _in_one_column(text: bytes, delimiter: str, quote: str) -> Records:
     ends = np.flatnonzero(arrow.to_numpy(arrow.call("is_null", cells)))
     lines = np.arange(len(ends) - 1)
     if quote and (arrow.bytes_of(cells)[0] <= ord("\r")).any():
-        options = arrow.compute.MatchSubstringOptions("\n\0")
+        options = arrow.compute.MatchSubstringOptions(b"\n" + _END)
         quoted_line_ends = arrow.to_numpy(arrow.call("count_substring", cells, options=options))
         lines += np.nancumsum(quoted_line_ends).astype(int)[ends[:-1]]
         for typed, stand_in in [*borders.items(), *line_ends.items()]:

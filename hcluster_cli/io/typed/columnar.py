@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -108,10 +108,11 @@ def _glance(reader: Any, kind: str, schema: pa.Schema) -> pa.RecordBatch | None:
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[tuple[pa.NativeFile, Any]]:
-    with reading(source.name), pa.OSFile(source.path) as file:
+def _opened(source: Source) -> Iterator[tuple[BinaryIO, Any]]:
+    """Yield the file, to look at its stamp, and Arrow's reader, which has its own descriptor."""
+    with reading(source.name), pa.OSFile(source.path) as native, source.open() as file:
         try:
-            yield file, _reader(file, source)
+            yield file, _reader(native, source)
         finally:  # A file that has changed is not to be called damaged.
             require_unchanged(file.fileno(), source.name, source.stamps)
 
