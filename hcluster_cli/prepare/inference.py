@@ -8,6 +8,7 @@ import numpy as np
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.io import arrow
+from hcluster_cli.io.kinds import WORKBOOK
 from hcluster_cli.io.table.grid import Grid, Table
 from hcluster_cli.io.table.selection import column_names
 
@@ -34,6 +35,7 @@ class ColumnTypes(NamedTuple):
     kinds: list[ColumnType]
     first_row: list[str]
     list_lengths: dict[int, int]
+    index_columns: tuple[int, ...]
     distinct: frozenset[int]
     """The text columns in which no cell is known to be blank or to come twice."""
     has_row_numbers: bool
@@ -51,7 +53,9 @@ def sample_rows(tables: Sequence[Table]) -> list[tuple[int, Grid]]:
             if wanted <= 0 or table.width > _SAMPLE_CELLS:
                 return sample
     if not sample:
-        raise DataError(f"{tables[0].source.name} has no rows below its header.")
+        source = tables[0].source
+        mend = " Name another sheet with --sheet." if source.kind == WORKBOOK else ""
+        raise DataError(f"{source.name} has no rows below its header.{mend}")
     return sample
 
 
@@ -81,7 +85,13 @@ def infer_types(table: Table, sample: list[Grid], tally: np.ndarray) -> ColumnTy
         is_numbered = first_row[0] in ("0", "1") and counts_from(sample[0], int(first_row[0]))
     names = column_names(table.header, table.width)
     return ColumnTypes(
-        names, kinds, first_row.tolist(), table.list_lengths, frozenset(distinct), is_numbered
+        names,
+        kinds,
+        first_row.tolist(),
+        table.list_lengths,
+        table.index_columns,
+        frozenset(distinct),
+        is_numbered,
     )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.io.source import Source
-from hcluster_cli.io.table.cells import MISSING_CATEGORY, is_word
+from hcluster_cli.io.table.cells import MISSING_CATEGORY, is_number, is_word
 from hcluster_cli.io.table.chunks import Chunk
 from hcluster_cli.io.table.files import chunks_of, open_tables
 from hcluster_cli.io.table.grid import Grid, Table
@@ -112,21 +112,26 @@ class Reader:
             numbers = grid.numbers(columns, self.notations[file]).astype(self.dtype, copy=False)
         except FaultyCell as fault:
             line, column = grid.lines[fault.row], columns[fault.index]
-            mends = "".join(self._further_mends(table, line) if is_word(fault.cell) else ())
+            mends = "".join(
+                self._further_mends(table, grid, fault.row) if is_word(fault.cell) else ()
+            )
             place = table.place(line, column)
             raise CellError(
                 f"{place}: {fault}, or leave the column out with --exclude.{mends}"
             ) from None
         return Parsed(table, grid, self.roles.id, numbers, table.share(chunk))
 
-    def _further_mends(self, table: Table, line: int) -> Iterator[str]:
+    def _further_mends(self, table: Table, grid: Grid, row: int) -> Iterator[str]:
         """Yield what else a word among the numbers of a text file may call for."""
         if not table.delimiter:
             return
         yield " If it means a missing value, give it to --na."
         if self.roles.id is None or self.roles.id_is_guess:
             yield " If the column holds ids, give it to --id."
-        if line == table.start.line:
+        cells = grid.rows(row, row + 1).strings(np.arange(table.width))[0]
+        if table.width > 1 and not any(map(is_number, cells)):
+            yield f" If this line is the header, give --skip-rows {grid.lines[row] - 1}."
+        elif grid.lines[row] == table.start.line:
             yield " If the header is not the line above, give --skip-rows."
 
     def categories(self, grid: Grid) -> np.ndarray:

@@ -15,17 +15,18 @@ from .options import Preparation
 
 _THINGS = "customer|user|sample|patient|subject|gene|item|product|row"
 _ID_NAME = re.compile(
-    r"#|[#(_]?(?:(?i:id|name|no|nr|index|idx|row[ _.]?names?|unnamed: 0(\.\d+)?|_index_level_0__"
+    r"#|[#(_]?(?:(?i:i?id|name|no|nr|index|idx|row[ _.]?names?|unnamed: 0(\.\d+)?|_index_level_0__"
     rf"|.*[ _.-]id|id[ _.-].*|({_THINGS})(id|[ _.-]?(#|no|nr)))|.*[a-z](ID|Id)) ?[#.:)]?"
 )
 # If a table has one heading from each of the first lists, those and the last only place its rows:
-# a gene's position in featureCounts' tables, and the columns that mothur adds.
+# a gene's position in featureCounts' tables, the columns that mothur adds, and plink's family.
 _BOOKKEEPING = (
     (
         ("chr chrom chromosome seqnames", "start chromstart", "end stop chromend"),
         "strand length width",
     ),
     (("numotus",), "label group"),
+    (("iid",), "fid #fid"),
 )
 _ANSWER_NAME = re.compile(r"label|class|target|cluster(_\d+|_h[-+.\de]+)*", re.IGNORECASE)
 _LATITUDE = r"(?i)(?<![a-z])lat(?![a-z])|latitude"
@@ -179,6 +180,8 @@ def _says_id(types: ColumnTypes, column: int) -> bool:
     name = types.names[column].strip()
     if types.kinds[column] is ColumnType.EMPTY and not types.first_row[column]:
         return False
+    if column in types.index_columns:  # One level of several is no id by itself.
+        return len(types.index_columns) == 1
     if not name:
         return all(kind is ColumnType.EMPTY for kind in islice(types.kinds, column))
     if name == "NO" and has_fraction(types.first_row[column]):  # Nitric oxide.
@@ -190,7 +193,8 @@ def _reason_to_leave_out(types: ColumnTypes, column: int, takes_text: bool) -> s
     kind = types.kinds[column]
     if kind is ColumnType.EMPTY:
         return "empty"
-    if _says_id(types, column) or (types.has_row_numbers and not column):
+    is_index = column in types.index_columns or (types.has_row_numbers and not column)
+    if is_index or _says_id(types, column):
         return "an id"
     if _ANSWER_NAME.fullmatch(types.names[column].strip()):
         return "an answer"

@@ -264,3 +264,59 @@ def test_a_small_job_from_a_pipe_imports_no_pandas(kind):
     run = subprocess.run(command, input=Path("t").read_bytes(), capture_output=True, check=True)
     assert len(run.stdout.splitlines()) == 5
     assert b" pandas\n" not in run.stderr
+
+
+@pytest.mark.parametrize("index", [[5, 900, 200, 1], range(101, 109, 2)])
+def test_a_named_index_is_the_id(hcluster, index):
+    FRAME.drop(columns="id").set_axis(pd.Index(index, name="patient")).to_parquet("t")
+    for command in ("agnes", "birch"):
+        run = hcluster(f"{command} t -k 2")
+        assert (run.column("id", int), run.labels) == (list(index), [1, 1, 2, 2])
+
+
+def test_levels_of_an_index_and_periods_are_no_features(hcluster):
+    frame = FRAME.assign(
+        month=pd.period_range("2020-01", periods=4, freq="12M"), n=[1, 900, 1, 900]
+    )
+    frame.set_index(["n", "y"]).to_parquet("t")
+    assert hcluster("agnes t").heights == [1, 1.5, 9]
+    assert hcluster("agnes t -k 2 --append").column("month")[:2] == ["2020-01", "2021-01"]
+
+
+def test_a_square_whose_labels_are_numbers(hcluster):
+    pd.DataFrame([[0, 2, 6], [2, 0, 8], [6, 8, 0]], [10, 20, 35], ["10", "20", "35"]).to_parquet(
+        "t"
+    )
+    assert hcluster("agnes t --distances -k 2").out == "id,cluster\n10,1\n20,1\n35,2\n"
+
+
+@pytest.mark.parametrize("kind", ["parquet", "feather", "stream", "npy"])
+def test_files_that_were_joined(hcluster, kind):
+    WRITERS[kind](FRAME, "t")
+    Path("t").write_bytes(Path("t").read_bytes() * 3)
+    assert hcluster("agnes t").refused(1)
+
+
+def test_json_lines_in_several_files_share_their_keys(hcluster):
+    Path("one").write_text('{"id":"a","x":1,"note":"n"}\n{"id":"b","x":2}\n')
+    Path("two").write_text('{"x":9.5,"id":"c"}\n')
+    assert hcluster("agnes one two").heights == [1, 7.5]
+    assert hcluster("agnes", '{"x":[1,2,3],"y":[4,5,6]}').refused(1, "JSON Lines")
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"), [("#DIV/0!", ["row 2, column 'y'", "#DIV/0!"]), ("=B2*2", ["C2", "formula"])]
+)
+def test_a_workbook_cell_without_a_number_is_not_missing(hcluster, cell, words):
+    workbook = openpyxl.Workbook()
+    for row in (["id", "x", "y"], ["a", 1, cell], ["b", 2, cell]):
+        workbook.active.append(row)
+    workbook.save("t.xlsx")
+    assert hcluster("agnes t.xlsx --missing mean").refused(1, *words)
+
+
+def test_further_spellings_and_kinds_of_list(hcluster):
+    lists = pa.array([[0, 0], [3, 4], [float("inf"), 1]], pa.list_view(pa.float64()))
+    with pa.ipc.new_file("t", pa.schema({"v": lists.type})) as writer:
+        writer.write_table(pa.table({"v": lists}))
+    assert hcluster("agnes t --na inf --missing drop").heights == [5]

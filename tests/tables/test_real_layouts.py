@@ -223,3 +223,33 @@ def test_cells_are_sorted_in_bulk_as_they_are_one_by_one():
     assert [
         own for own in found if own[1:] != (cells.is_number(own[0]), cells.is_word(own[0]))
     ] == []
+
+
+@pytest.mark.parametrize("above", ["", "Run,of,today\n\n"])
+@pytest.mark.parametrize("header", ["sample_id,400,410", "id,0.5,1.5", "Gene,0,24"])
+def test_numbers_beside_a_heading_of_ids_are_a_header(read, above, header):
+    assert read(above + CLEAN.replace("name,x,y", header)).points.tolist() == POINTS
+
+
+def test_a_stray_word_in_a_first_row_of_whole_numbers(read):
+    with pytest.raises(DataError, match="--no-header"):
+        read("a,1,n.d.\nb,1,2\nc,3,4\n")
+
+
+def test_the_mend_for_a_preamble_that_could_be_rows(read):
+    text = "Instrument,UV-1800,\nSlit,2.0,\nPoints,3,\n,,\n" + CLEAN
+    with pytest.raises(DataError, match="--skip-rows 4"):
+        read(text)
+    assert read(text, skip_rows=4).points.tolist() == POINTS
+
+
+def test_arff_geo_and_plink(read):
+    arff = "@relation t\n@attribute nm string\n@attribute x real\n@data\n'a, b',1.5\n'c',2.5\n"
+    assert read(arff).ids.tolist() == ["a, b", "c"]
+    geo = '!Series_title\t"A"\n!Sample_channel_count\t"1"\t"1"\n!series_matrix_table_begin\n'
+    assert (
+        read(geo + CLEAN.replace(",", "\t") + "!series_matrix_table_end\n").points.tolist()
+        == POINTS
+    )
+    plink = read("#FID\tIID\tPC1\n1\t101\t0.1\n1\t102\t0.3\n")
+    assert (plink.ids.tolist(), plink.feature_names) == (["101", "102"], ["PC1"])

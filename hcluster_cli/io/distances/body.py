@@ -14,6 +14,7 @@ from ..table.numbers import CellError, FaultyCell, notation_of, read_numbers
 from ..table.options import TableOptions
 from ..table.records import Records
 from ..table.splitting import read_records
+from .faults import OTHER_FORMS
 from .options import DistanceOptions
 
 _TEN_COLUMN_NAME = re.compile(rb'\n([^\s"][^\r\n"]{0,9}[\x80-\xbf]*)')
@@ -85,5 +86,6 @@ class Body:
             return read_numbers(cells, notation_of(self.options, self.delimiter))
         except FaultyCell as fault:
             line = lines[fault.row]
-            hint = " If it is a title, give --skip-rows." if line == self.start.line else ""
+            is_first = line == self.start.line
+            hint = f" If it is a title, give --skip-rows. {OTHER_FORMS}" if is_first else ""
             raise CellError(f"{self.place(line)}: {fault}.{hint}") from None

@@ -73,7 +73,7 @@ def find_form(source: Source, options: TableOptions, given: DistanceOptions) -> 
 
 
 def _chosen_pairs(source: Source, options: TableOptions, given: DistanceOptions) -> PairList:
-    delimiter, header, width, start = find_layout(source, options)
+    delimiter, header, width, start, options = find_layout(source, options)
     columns = find_columns(given.columns, column_names(header, width), "--columns")
     if len(columns) != 3:
         raise UsageError("--columns: for a list of pairs, name the two ids and then their value.")

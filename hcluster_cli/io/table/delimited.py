@@ -22,6 +22,8 @@ from .options import TableOptions
 from .records import Records
 from .splitting import read_records
 
+_COMMENT_MARKS = "#%!"
+
 
 class TextGrid(Grid):
     """Rows of text. Any cells beyond the `width` are empty."""
@@ -79,7 +81,7 @@ class TextTable(Table):
         if not data.isascii():  # Each of several files that were joined may have had a BOM.
             data = (b"\n" + data).replace(b"\n" + codecs.BOM_UTF8, b"\n")[1:]
         records = read_records(data, self.delimiter, self.options, name, line)
-        if b"#" in data or b"%" in data:
+        if any(mark.encode() in data for mark in _COMMENT_MARKS):
             records = records.without(self._comments(records))
         if (records.widths != self.width).any():
             self._refuse_ragged(records)
@@ -87,7 +89,7 @@ class TextTable(Table):
 
     def _comments(self, records: Records) -> np.ndarray:
         """Find the comments. A row that fits the table is data even with a #, as the id `#1` is."""
-        rows = np.append(records.beginning_with("#"), records.beginning_with("%"))
+        rows = np.concatenate([records.beginning_with(mark) for mark in _COMMENT_MARKS])
         marked = records.select(rows)
         is_spaced = arrow.matches(marked.columns([0]), "^[#%]([ #%]|$)")
         if self.width == 1:
@@ -131,5 +133,5 @@ class TextTable(Table):
 
 def open_text(source: Source, options: TableOptions, words: Sequence[int] = ()) -> TextTable:
     """Find the layout of delimited text, as far as the options do not give it."""
-    delimiter, header, width, start = find_layout(source, options)
+    delimiter, header, width, start, options = find_layout(source, options)
     return TextTable(source, header, width, start, options, delimiter, words)

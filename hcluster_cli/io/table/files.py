@@ -26,7 +26,7 @@ def open_table(source: Source, options: TableOptions) -> Table:
     if source.kind == kinds.JSON_LINES:
         from ..typed.json_lines import open_json_lines
 
-        return open_json_lines(source, options)
+        return open_json_lines([source], options)[0]
     from ..typed.columnar import open_columnar
 
     return open_columnar(source)
@@ -60,6 +60,10 @@ def _refuse_sheet(source: Source, options: TableOptions) -> None:
 
 def open_tables(sources: list[Source], options: TableOptions) -> list[Table]:
     """Open several files. Each has its own kind and dialect, but all have the first's columns."""
+    if len(sources) > 1 and all(source.kind == kinds.JSON_LINES for source in sources):
+        from ..typed.json_lines import open_json_lines
+
+        return open_json_lines(sources, options)
     first, *others = tables = [open_table(source, options) for source in sources]
     for table in others:
         is_alike = table.width == first.width and table.list_lengths == first.list_lengths

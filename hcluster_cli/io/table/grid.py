@@ -103,6 +103,11 @@ class Table(ABC):
         """Return the columns that hold lists of numbers, each with the length of its first."""
         return {}
 
+    @property
+    def index_columns(self) -> tuple[int, ...]:
+        """Return the columns that the file calls the index of its rows."""
+        return ()
+
     def share(self, chunk: Chunk) -> float:
         """Return about what share of the rows a chunk has. It errs on the high side."""
         return len(chunk.data) / max(self.source.size, 1)

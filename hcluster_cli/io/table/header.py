@@ -12,6 +12,7 @@ from .head import Head
 _YEARS = range(1800, 2201)
 _HEADS_IDS = r"(?i)(.*[ _.-])?(id|name)"
 _HEADS_NAMES = r"(?i)(.*[ _.-])?(id|name|code|country|region|state)"
+_ONLY_A_HEADING = r"(?i)(\w+_)?(id|name)|(sample|gene|patient|subject|customer)[ .-]?(id|name)?"
 _REMARK_MARKS = "%@!"
 _PLAINLY = 0.9
 """The share of cells below a numbered heading that must be unlike it."""
@@ -63,8 +64,11 @@ def _first_below_titles(head: Head) -> int:
     header, is_parted = None, False
     for index, row in enumerate(rows[top:], top):
         if _could_be_data(head, row):
-            # Years or 0, 1, 2 below a preamble may be the header, and not the first row.
-            if header is None and index > top and _is_numbered_header(head, index) is not False:
+            # A row of numbers below a preamble may be the header, and not the first row.
+            is_numbered = header is None and _is_numbered_header(head, index) is not False
+            has_ids = header is not None and _has_heading(rows[header], _HEADS_IDS)
+            is_header = is_numbered or (_heads_ids_alone(head, index) and not has_ids)
+            if is_header and top < index < len(rows) - 1:
                 header = index
             break
         if not names_columns(head, row):
@@ -145,9 +149,19 @@ def _is_header(head: Head, top: int) -> bool | None:
     blank_corner = corner < len(row) and not row[corner]
     if blank_corner or any(map(is_word, head.over_numbers(row))):
         return None if _is_damaged_data(head, row, _rows_below(head, top)) else True
-    if head.numeric:
-        return _is_numbered_header(head, top)
+    if head.numeric:  # Doses, times and wavelengths are told by the heading of the ids beside them.
+        is_numbered = _is_numbered_header(head, top)
+        return _heads_ids_alone(head, top) if is_numbered is False else is_numbered
     return _is_text_header(row, _rows_below(head, top, not _has_heading(row, _HEADS_IDS)))
+
+
+def _heads_ids_alone(head: Head, top: int) -> bool:
+    """Say if a row starts with what can only be a heading, and no row below starts so."""
+    first = head.used[0]
+    cells = [row[first] for row in [head.rows[top], *_rows_below(head, top)] if first < len(row)]
+    if not cells or not is_word(cells[0]) or not re.fullmatch(_ONLY_A_HEADING, cells[0]):
+        return False
+    return not any(cell.startswith(cells[0]) for cell in cells[1:])
 
 
 def _rows_below(head: Head, top: int, with_repeats: bool = False) -> list[list[str]]:
@@ -169,10 +183,19 @@ def _is_damaged_data(head: Head, row: list[str], below: list[list[str]]) -> bool
     """Say if the row is like those below but for one gap or stray word among measurements."""
     columns = [column for column in head.numeric if column < len(row)]
     odd = [column for column in columns if not is_number(row[column])]
-    if len(odd) != 1 or not any(has_fraction(other[odd[0]]) for other in below):
+    if len(odd) != 1:
+        return False
+    numbers = [row[column] for column in columns if column != odd[0]]
+    # Among whole numbers, a word or blank in the corner, a year or a heading of ids shows a header.
+    has_sign = (
+        odd == head.used[:1]
+        or not row[0]
+        or any(map(_is_year, numbers))
+        or _has_heading(row, _ONLY_A_HEADING)
+    )
+    if has_sign and not any(has_fraction(other[odd[0]]) for other in below):
         return False
     columns.remove(odd[0])
-    numbers = [row[column] for column in columns]
     if any(map(has_fraction, numbers)):
         return True
     is_numbering = numbers[:1] == ["0"] or numbers[:2] == ["1", "2"]

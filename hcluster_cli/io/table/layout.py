@@ -13,11 +13,11 @@ from .chunks import Position, long_line_error
 from .head import Head, best_split, is_triangle, split_head
 from .header import find_heading, names_columns
 from .options import BLANKS, MAX_COLUMNS, MAX_LINE_BYTES, TableOptions
-from .preamble import declared_names, past_long_preamble
+from .preamble import declared_names, past_long_preamble, with_declared_quote
 
 _ENOUGH = ((200, 0), (20, 32 << 10), (4, 1 << 20), (2, 16 << 20))
 """The head ends once it has this many lines and this many bytes."""
-_COMMENT_OR_EMPTY = re.compile(rb"(?:[ \t]*#(?:[ #!].*)?|[ \t,;]*)[\r\n]*")
+_COMMENT_OR_EMPTY = re.compile(rb"(?:[ \t]*#(?:[ #!].*)?|![Ss](?:eries|ample)_.*|[ \t,;]*)[\r\n]*")
 
 
 _BYTES_PER_READ = 1 << 16
@@ -31,11 +31,14 @@ class Layout(NamedTuple):
     width: int
     start: Position
     """Where the data starts."""
+    options: TableOptions
+    """To read the data by."""
 
 
 def find_layout(source: Source, options: TableOptions) -> Layout:
     """Find the delimiter, the header and the first row of data, unless the options give them."""
     text, start, comment = read_head(source, options)
+    options = with_declared_quote(text, options)
     head = best_split(text, options, start.line)
     if not head.rows:
         raise DataError(f"{source.name} has no rows.")
@@ -53,7 +56,7 @@ def find_layout(source: Source, options: TableOptions) -> Layout:
         names = names or _commented_header(comment, head, options)
     width = _width(names, head, first_row)
     header = None if names is None else tuple(names[:width])
-    return Layout(head.delimiter, header, width, Position(start.offset + len(above), line))
+    return Layout(head.delimiter, header, width, Position(start.offset + len(above), line), options)
 
 
 def read_head(source: Source, options: TableOptions) -> tuple[bytes, Position, bytes]:

@@ -63,9 +63,8 @@ def notation_of(options: TableOptions, delimiter: str | None) -> Notation:
 def without_na(values: np.ndarray, notation: Notation) -> np.ndarray:
     """Return the values with NaN for those that stand for a missing cell, such as -999."""
     for text in notation.na:
-        with suppress(ValueError):
-            code = values.dtype.type(spelling.read_number(text, notation.decimal))
-            values = np.where(values == code, np.nan, values)
+        with suppress(ValueError), np.errstate(over="ignore"):
+            values = np.where(values == values.dtype.type(float(text)), np.nan, values)
     return values
 
 

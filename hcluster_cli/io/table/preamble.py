@@ -85,6 +85,14 @@ def _goes_on(head: Head, last: Head) -> bool:
     return sum(len(row) == head.width and head.looks_like_data(row) for row in last.rows) > 1
 
 
+def with_declared_quote(head: bytes, options: TableOptions) -> TableOptions:
+    """Return the options with ARFF's single quotes, if the text is that and has no double ones."""
+    is_arff = b"@" in head and re.search(rb"(?im)^@attribute\s", head)
+    if options.quote is None and is_arff and not re.search(rb'(?m)^[^%@].*"|^"', head):
+        return replace(options, quote="'")
+    return options
+
+
 def declared_names(preamble: bytes, width: int) -> list[str] | None:
     """Return the columns' names if the preamble declares each on a line, as ARFF's does."""
     found = re.findall(_DECLARATION, preamble) if b"@" in preamble else []

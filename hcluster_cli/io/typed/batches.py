@@ -24,7 +24,7 @@ def is_numeric(kind: pa.DataType) -> bool:
 
 def is_list(kind: pa.DataType) -> bool:
     """Say if a type is that of a list."""
-    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return hasattr(kind, "value_field") and not pa.types.is_map(kind)
 
 
 def is_vector(kind: pa.DataType) -> bool:
@@ -96,15 +96,13 @@ class BatchGrid(Grid):
         chosen = self._batch.select(list(map(int, columns)))
         if len(columns) > 1 and set(chosen.schema.types) in ({pa.float32()}, {pa.float64()}):
             values = np.asarray(memoryview(chosen.to_tensor(null_to_nan=True, row_major=False)))
-            refuse_infinite(values, range(1, len(columns) + 1))
-            return without_na(values, notation)
+            return finite(without_na(values, notation), range(1, len(columns) + 1))
         parts = [self._values(index, column, notation) for index, column in enumerate(columns)]
         if len(parts) == 1:
             values = parts[0].T
         else:  # Joining along the other axis would write one number to each line of the cache.
             values = np.concatenate(parts or [np.empty((0, len(self)))]).T
-        refuse_infinite(values, np.cumsum([len(part) for part in parts]))
-        return without_na(values, notation)
+        return finite(without_na(values, notation), np.cumsum([len(part) for part in parts]))
 
     def _values(self, index: int, column: int, notation: Notation) -> np.ndarray:
         """Return a row for each of the column's features."""
@@ -139,12 +137,13 @@ def _floats(array: pa.Array) -> np.ndarray:
     return arrow.to_numpy(array).astype(float_type(array.type), copy=False)
 
 
-def refuse_infinite(values: np.ndarray, stops: Columns) -> None:
-    """Raise a `FaultyCell` for an infinite value. Each column's features end at one of `stops`."""
+def finite(values: np.ndarray, stops: Columns) -> np.ndarray:
+    """Return the values unless one is infinite. Each column's features end at one of `stops`."""
     if (is_infinite := np.isinf(values)).any():
         row, feature = divmod(int(is_infinite.argmax()), values.shape[1])
         index = int(np.searchsorted(stops, feature, "right"))
         raise FaultyCell(row, index, str(values[row, feature]), "is infinite. Mend the cell")
+    return values
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,11 +17,13 @@ from ..stamps import require_unchanged
 from ..table.chunks import Chunk, Position
 from . import batches
 from .batches import BatchGrid, BatchTable
+from .frames import FrameNotes, frame_notes
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 # In a chunk of fewer rows, the calls on each column would not pay.
 _FEWEST_ROWS, _MOST_ROWS = 64, 1 << 16
 _BYTES_PER_CHUNK, _BYTES_READ_WHOLE = 8 << 20, 64 << 20
+_MOST_JOINED = 1_000
 _ROWS_GLANCED, _COLUMNS_GLANCED = 256, 32
 
 
@@ -33,6 +35,11 @@ class ColumnarTable(BatchTable):
     """0 if only reading them would tell."""
     glance: pa.RecordBatch | None
     """The first rows. They are kept, since reading any of a Parquet column unpacks much of it."""
+    notes: FrameNotes
+
+    @property
+    def index_columns(self) -> tuple[int, ...]:
+        return self.notes.index_columns
 
     def chunks(self, start: Position | None = None, is_glance: bool = False) -> Iterator[Chunk]:
         first, row = start or self.start
@@ -56,10 +63,13 @@ class ColumnarTable(BatchTable):
 
     def share(self, chunk: Chunk) -> float:
         size = max(self.source.size, 1)
-        return len(chunk.data) / self.rows if self.rows else chunk.data.nbytes / size
+        return (
+            len(chunk.data) / self.rows if self.rows else chunk.data.get_total_buffer_size() / size
+        )
 
     def grid(self, chunk: Chunk) -> BatchGrid:
-        return BatchGrid(chunk.data, chunk.start.line + np.arange(len(chunk.data)), self.lengths)
+        batch = self.notes.restored(chunk.data, chunk.start.line - 1)
+        return BatchGrid(batch, chunk.start.line + np.arange(len(batch)), self.lengths)
 
 
 def _stored(
@@ -132,17 +142,54 @@ def _reader(file: pa.NativeFile, source: Source) -> Any:
     if file.read() != _END_OF_STREAM:  # Arrow would take a cut between two batches for the end.
         raise DataError(f"Cannot read {source.name}: it is cut short (the stream has no end).")
     file.seek(0)
-    return pa.ipc.open_stream(file, options=options)
+    return _Stream(pa.ipc.open_stream(file, options=options), file, source)
+
+
+class _Stream:
+    """An Arrow stream that must reach to the end of its file."""
+
+    def __init__(self, reader: Any, file: pa.NativeFile, source: Source) -> None:
+        self.schema, self._parts = reader.schema, (reader, file, source)
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        reader, file, source = self._parts
+        yield from reader
+        if file.tell() < source.size:
+            raise _joined_error(source)
+
+
+def _is_several_files(file: BinaryIO, reader: Any, source: Source) -> bool:
+    """Say if files were joined, as by `cat`. The last one's index may fit the first one's rows."""
+    if source.kind == kinds.PARQUET and reader.num_row_groups:
+        group = reader.metadata.row_group(reader.num_row_groups - 1)
+        last = group.column(group.num_columns - 1)
+        file.seek(
+            (last.dictionary_page_offset or last.data_page_offset) + last.total_compressed_size
+        )
+        return b"PAR1PAR1" in file.read(_BYTES_PER_CHUNK)
+    for count in range(2, _MOST_JOINED) if source.kind == kinds.ARROW else ():
+        file.seek(max(source.size // count - len(b"ARROW1"), 0))  # Only equal sizes can fit.
+        if source.size % count == 0 and file.read(12) == b"ARROW1ARROW1":
+            return True
+    return False
+
+
+def _joined_error(source: Source) -> DataError:
+    return DataError(f"{source.name} is several files joined. Name each as a FILE of its own.")
 
 
 def open_columnar(source: Source) -> ColumnarTable:
     """Read the schema, and how long the lists are."""
-    with _opened(source) as (_, reader):
+    with _opened(source) as (file, reader):
         schema = reader.schema_arrow if source.kind == kinds.PARQUET else reader.schema
-        names = tuple(schema.names)
         rows = reader.metadata.num_rows if source.kind == kinds.PARQUET else 0
-        if not names:
+        if not schema.names:
             raise DataError(f"{source.name} has no columns.")
-        glance = _glance(reader, source.kind, schema)
-    table = ColumnarTable(source, names, len(names), Position(0, 1), schema, {}, rows, glance)
+        if _is_several_files(file, reader, source):
+            raise _joined_error(source)
+        glance, notes = _glance(reader, source.kind, schema), frame_notes(schema)
+    schema, start = notes.schema(schema), Position(0, 1)
+    table = ColumnarTable(
+        source, tuple(schema.names), len(schema), start, schema, {}, rows, glance, notes
+    )
     return replace(table, lengths=batches.first_lengths(table))

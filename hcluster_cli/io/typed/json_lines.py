@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from hcluster_cli.runtime.work import current_work
 from .. import arrow
 from ..source import Source, checked
 from ..table.chunks import Chunk, Position, text_chunks
+from ..table.grid import Table
 from ..table.options import TableOptions
 from .batches import BatchGrid, BatchTable, first_lengths, is_list
 
@@ -89,29 +91,44 @@ def _error(place: str, message: str) -> DataError:
     )
 
 
-def open_json_lines(source: Source, options: TableOptions) -> JsonTable:
-    """Read the file once for its schema, since a key or a fraction may first come on any line."""
-    options = replace(options, quote="")
-    table = JsonTable(source, None, 0, Position(0, 1), pa.schema([]), {}, options)
-    schema = table.schema
-    for chunk, own in current_work().map(
-        lambda chunk: (chunk, _schema_of(table, chunk)), table.chunks()
-    ):
+def open_json_lines(sources: list[Source], options: TableOptions) -> list[Table]:
+    """Read files once for their common schema. A key or a fraction may first come on any line."""
+    options, schema = replace(options, quote=""), pa.schema([])
+    tables = [JsonTable(source, None, 0, Position(0, 1), schema, {}, options) for source in sources]
+    for table in tables:
+        schema = _widened(schema, table)
+    if not schema.names:
+        raise DataError(f"{sources[0].name} has no columns.")
+    header = tuple(schema.names)
+    tables = [replace(table, header=header, width=len(header), schema=schema) for table in tables]
+    lengths: dict[int, int] = {}
+    for table in tables:
+        lengths = {at: lengths.get(at) or length for at, length in first_lengths(table).items()}
+    return [replace(table, lengths=lengths) for table in tables]
+
+
+def _widened(schema: pa.Schema, table: JsonTable) -> pa.Schema:
+    """Return a schema that covers a file's rows too."""
+    rows = 0
+    for chunk, own, count in current_work().map(partial(_schema_of, table), table.chunks()):
+        rows += count
         try:
             schema = pa.unify_schemas([schema, own], promote_options="permissive")
         except pa.ArrowException:
             replace(table, schema=schema).parse(chunk)  # This names the line.
-            raise DataError(f"{source.name}: a key's values are of several types.") from None
-    if not schema.names:
-        raise DataError(f"{source.name} has no columns.")
-    table = replace(table, header=tuple(schema.names), width=len(schema), schema=schema)
-    return replace(table, lengths=first_lengths(table))
+            raise DataError(f"{table.source.name}: a key's values are of several types.") from None
+    if rows == 1 and len(schema) > 1 and all(map(pa.types.is_nested, schema.types)):
+        raise DataError(
+            f"{table.source.name} looks like JSON with a key for each column. Save it as JSON "
+            "Lines, with one object for each row."
+        )
+    return schema
 
 
-def _schema_of(table: JsonTable, chunk: Chunk) -> pa.Schema:
-    return pa.schema(
-        [field.with_type(_as_typed(field.type)) for field in table.parse(chunk)[0].schema]
-    )
+def _schema_of(table: JsonTable, chunk: Chunk) -> tuple[Chunk, pa.Schema, int]:
+    rows, _ = table.parse(chunk)
+    fields = [field.with_type(_as_typed(field.type)) for field in rows.schema]
+    return chunk, pa.schema(fields), len(rows)
 
 
 def _as_typed(kind: pa.DataType) -> pa.DataType:

@@ -33,11 +33,10 @@ def _cell(value: Any) -> str:
 
 
 def as_text(table: Table) -> Iterator[bytes]:
-    """Yield a table as CSV. If just its last column is text, that goes first, as pandas' index."""
+    """Yield a table as CSV, with its index first, or else its last column if only that is text."""
     is_text = [not is_numeric(kind) for kind in table.types or ()]
-    order = list(range(table.width))
-    if sum(is_text) == 1 and is_text[-1]:
-        order.insert(0, order.pop())
+    leading = table.index_columns or [table.width - 1] * (sum(is_text) == 1 and is_text[-1])
+    order = [*leading, *(column for column in range(table.width) if column not in leading)]
     if table.header:
         yield header_row([table.header[column] for column in order], ",")
     for grid in map(table.grid, table.chunks()):
