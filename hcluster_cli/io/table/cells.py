@@ -45,12 +45,12 @@ MAY_BE_NO_WORD = (
 
 
 def _match_amount(cell: str) -> re.Match[str] | None:
+    # Of ASCII's small letters, only those of "inf", "kr" and "zł" begin a number.
+    if "a" <= cell[:1] <= "z" and cell[0] not in "ikz":
+        return None
     cell = cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
     has_digits = any(map(str.isdigit, cell)) or "inf" in cell.lower()
-    # Of ASCII's small letters, only those of "inf", "kr" and "zł" begin a number.
-    if not has_digits or (cell[0].isascii() and cell[0].islower() and cell[0] not in "ikz"):
-        return None
-    return re.fullmatch(_AMOUNT, cell)
+    return re.fullmatch(_AMOUNT, cell) if has_digits else None
 
 
 def is_missing(cell: str) -> bool:

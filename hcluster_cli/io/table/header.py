@@ -195,10 +195,10 @@ def _is_damaged_data(head: Head, row: list[str], below: list[list[str]]) -> bool
     )
     if has_sign and not any(has_fraction(other[odd[0]]) for other in below):
         return False
-    columns.remove(odd[0])
     if any(map(has_fraction, numbers)):
         return True
     is_numbering = numbers[:1] == ["0"] or numbers[:2] == ["1", "2"]
+    columns.remove(odd[0])
     alike = (any(_same_shape(row[column], other[column]) for other in below) for column in columns)
     return bool(numbers) and not is_numbering and all(alike)
 
