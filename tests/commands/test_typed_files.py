@@ -320,3 +320,10 @@ def test_further_spellings_and_kinds_of_list(hcluster):
     with pa.ipc.new_file("t", pa.schema({"v": lists.type})) as writer:
         writer.write_table(pa.table({"v": lists}))
     assert hcluster("agnes t --na inf --missing drop").heights == [5]
+
+
+def test_parquet_from_files_of_which_the_first_has_no_rows(hcluster):
+    FRAME[:0].to_csv("none.csv", index=False)
+    FRAME.to_csv("all.csv", index=False)
+    assert hcluster("agnes none.csv all.csv -k 2 --append -o out.parquet").code == 0
+    assert parquet.read_table("out.parquet")["cluster"].to_pylist() == [1, 1, 2, 2]

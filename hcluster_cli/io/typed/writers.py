@@ -41,7 +41,7 @@ def parquet_bytes(names: Sequence[str], blocks: Blocks) -> Iterator[bytes]:
 
     names, sink = _distinct(names), Sink()
     batches = (pa.RecordBatch.from_arrays(list(map(_usual, block)), names) for block in blocks)
-    first = next(batches, None) or pa.record_batch([pa.nulls(0)] * len(names), names)
+    first = next(batches, pa.record_batch([pa.nulls(0)] * len(names), names))
     waiting: list[pa.RecordBatch] = []
     with parquet.ParquetWriter(sink, first.schema, write_page_checksum=True) as writer:
         for batch in chain([first], batches):
