@@ -14,7 +14,8 @@ import numpy as np
 
 from hcluster_cli.errors import UsageError
 from hcluster_cli.io.source import Source
-from hcluster_cli.io.table.chunks import Chunk, Position
+from hcluster_cli.io.table.chunks import Position
+from hcluster_cli.io.table.files import chunks_of
 from hcluster_cli.runtime.memory import require_memory
 from hcluster_cli.runtime.work import Work
 
@@ -44,8 +45,7 @@ class _Start(NamedTuple):
 
 class _Batch(NamedTuple):
     first: int
-    parts: list[tuple[int, Parsed]]
-    """Each with the number of its file."""
+    parts: list[Parsed]
 
 
 @dataclass(frozen=True)
@@ -98,10 +98,10 @@ def open_batches(reader: Reader, work: Work) -> FileBatches:
 def _find_starts(reader: Reader, chunks: Iterator[Scanned]) -> list[_Start]:
     least = _BATCHES_PER_TASK * rows_per_batch(len(reader.roles.feature_names))
     starts, rows, last_file = [_Start(0, None, 0)], 0, 0
-    for file, position, parsed in chunks:
-        if (position or file > last_file) and rows >= starts[-1].row + least:
-            starts.append(_Start(file, position, rows))
-        rows, last_file = rows + len(parsed.grid), file
+    for position, parsed in chunks:
+        if (position or parsed.file > last_file) and rows >= starts[-1].row + least:
+            starts.append(_Start(parsed.file, position, rows))
+        rows, last_file = rows + len(parsed.grid), parsed.file
     return [*starts, _Start(len(reader.tables), None, rows)]
 
 
@@ -112,24 +112,15 @@ def _on_task(
     return [function(_rows_of(batch)) for batch in _batches(reader, start, stop.row, map)]
 
 
-def _chunks_from(reader: Reader, start: _Start) -> Iterator[tuple[int, Chunk]]:
-    for file in range(start.file, len(reader.tables)):
-        for chunk in reader.tables[file].chunks(start.position if file == start.file else None):
-            yield file, chunk
-
-
 def _batches(reader: Reader, start: _Start, stop: int, mapper: Mapper) -> Iterator[_Batch]:
     """Yield the batches whose first row is from `start` up to the row `stop`."""
     size = rows_per_batch(len(reader.roles.feature_names))
     batch, row = _Batch(-(-start.row // size) * size, []), start.row
-    for file, parsed in mapper(
-        lambda task: (task[0], reader.parse(*task)), _chunks_from(reader, start)
-    ):
+    chunks = chunks_of(reader.tables, start.file, start.position)
+    for parsed in mapper(lambda task: reader.parse(*task), chunks):
         end = row + len(parsed.grid)
         while batch.first < min(stop, end) and row < end:
-            batch.parts.append(
-                (file, parsed.rows(max(batch.first - row, 0), batch.first + size - row))
-            )
+            batch.parts.append(parsed.rows(max(batch.first - row, 0), batch.first + size - row))
             if end < batch.first + size:
                 break
             yield batch
@@ -142,17 +133,14 @@ def _batches(reader: Reader, start: _Start, stop: int, mapper: Mapper) -> Iterat
 
 
 def _rows_of(batch: _Batch) -> Rows:
-    parts = [parsed for _, parsed in batch.parts]
-    values = np.empty(
-        (sum(len(parsed.grid) for parsed in parts), parts[0].numbers.shape[1]),
-        parts[0].numbers.dtype,
-    )
-    np.concatenate(
-        [parsed.numbers for parsed in parts], out=values
-    )  # Row by row, as parts may not be.
+    parts = batch.parts
+    blocks = [parsed.numbers for parsed in parts]
+    # The result must lie row by row, as the blocks may not.
+    values = np.empty((sum(map(len, blocks)), blocks[0].shape[1]), blocks[0].dtype)
+    np.concatenate(blocks, out=values)
     ids = np.arange(batch.first + 1, batch.first + len(values) + 1)
     if parts[0].id_column is not None:
         ids = np.concatenate([parsed.ids for parsed in parts if parsed.ids is not None])
     place = partial(place_of_row, [(parsed.table, parsed.grid.lines) for parsed in parts], ids)
-    grids = [(file, parsed.grid) for file, parsed in batch.parts]
+    grids = [(parsed.file, parsed.grid) for parsed in parts]
     return Rows(ids, values, values, first=batch.first, place=place, grids=grids.copy)

@@ -14,7 +14,7 @@ from hcluster_cli.errors import DataError
 from hcluster_cli.io.source import Source
 from hcluster_cli.io.table.cells import MISSING_CATEGORY, is_number, is_word
 from hcluster_cli.io.table.chunks import Chunk
-from hcluster_cli.io.table.files import chunks_of, open_tables
+from hcluster_cli.io.table.files import chunks_of, map_grids, open_tables
 from hcluster_cli.io.table.grid import Grid, Table
 from hcluster_cli.io.table.numbers import CellError, FaultyCell, Notation
 from hcluster_cli.runtime.work import Work
@@ -30,6 +30,8 @@ from .survey import Survey
 class Parsed:
     """Some rows of one file, parsed."""
 
+    file: int
+    """The number of the `table` among the reader's."""
     table: Table
     grid: Grid
     id_column: int | None
@@ -95,7 +97,7 @@ class Reader:
 
     def grids(self, work: Work) -> Iterator[tuple[int, Grid]]:
         """Yield the rows of each chunk, split on all threads, with the number of their file."""
-        return work.map(lambda task: (task[0], self.tables[task[0]].grid(task[1])), self.chunks())
+        return map_grids(self.tables, lambda file, grid: (file, grid), work)
 
     def count_rows(self, enough: float) -> int:
         """Return the number of rows, or stop counting at any number from `enough` up."""
@@ -119,7 +121,7 @@ class Reader:
             raise CellError(
                 f"{place}: {fault}, or leave the column out with --exclude.{mends}"
             ) from None
-        return Parsed(table, grid, self.roles.id, numbers, table.share(chunk))
+        return Parsed(file, table, grid, self.roles.id, numbers, table.share(chunk))
 
     def _further_mends(self, table: Table, grid: Grid, row: int) -> Iterator[str]:
         """Yield what else a word among the numbers of a text file may call for."""

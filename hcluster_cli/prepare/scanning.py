@@ -22,7 +22,6 @@ Value = TypeVar("Value")
 class Scanned(NamedTuple):
     """One chunk."""
 
-    file: int
     resumes: Position | None
     """Where it starts, if reading can start there."""
     parsed: Parsed
@@ -91,7 +90,7 @@ def _checked_chunks(reader: Reader, most_ids: float, work: Work) -> Iterator[Sca
     def parse(task: tuple[int, Chunk]) -> tuple[Scanned, np.ndarray, DataError | None]:
         file, chunk = task
         parsed = reader.parse(file, chunk)
-        scanned = Scanned(file, chunk.start if chunk.can_resume else None, parsed)
+        scanned = Scanned(chunk.start if chunk.can_resume else None, parsed)
         counts = parsed.grid.tally(doubtful, reader.options.table.na)
         return scanned, counts, missing_error(reader, parsed)
 

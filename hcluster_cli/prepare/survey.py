@@ -8,7 +8,7 @@ import numpy as np
 from hcluster_cli.io import arrow
 from hcluster_cli.io.table import numbers
 from hcluster_cli.io.table.cells import PLAIN
-from hcluster_cli.io.table.files import chunks_of
+from hcluster_cli.io.table.files import map_grids
 from hcluster_cli.io.table.grid import Grid, Table
 from hcluster_cli.io.table.options import TableOptions
 from hcluster_cli.runtime.work import Work
@@ -36,10 +36,7 @@ class Survey:
         """Yield `function` of each run of rows that is looked at, and of its file's number."""
         if not self.is_whole:
             return [function(file, grid) for file, grid in self._sample]
-        tables = self.tables
-        return self._work.map(
-            lambda task: function(task[0], tables[task[0]].grid(task[1])), chunks_of(tables)
-        )
+        return map_grids(self.tables, function, self._work)
 
     def column_types(self, options: TableOptions) -> ColumnTypes:
         """Judge what each column holds."""

@@ -65,9 +65,8 @@ def totals_error(reader: Reader, ending: Ending) -> DataError | None:
 
 def _other_rows(reader: Reader, row: Parsed) -> Iterator[tuple[Parsed, np.ndarray]]:
     """Read a row's file again, and yield each chunk with the values of its rows but that one."""
-    file = next(at for at, table in enumerate(reader.tables) if table is row.table)
     for chunk in row.table.chunks():
-        parsed = reader.parse(file, chunk)
+        parsed = reader.parse(row.file, chunk)
         yield parsed, parsed.numbers[parsed.grid.lines != row.grid.lines[0]].astype(float)
 
 

@@ -1,17 +1,21 @@
 """Opens files of any kind as tables. Each kind's library is imported only for its own files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from hcluster_cli.errors import DataError, UsageError
+from hcluster_cli.runtime.work import Work
 
 from .. import kinds
 from ..source import Source
 from .cells import list_names
-from .chunks import Chunk
+from .chunks import Chunk, Position
 from .delimited import open_text
-from .grid import Table
+from .grid import Grid, Table
 from .options import TableOptions
+
+Value = TypeVar("Value")
 
 
 def open_table(source: Source, options: TableOptions) -> Table:
@@ -75,9 +79,22 @@ def open_tables(sources: list[Source], options: TableOptions) -> list[Table]:
     return tables
 
 
-def chunks_of(tables: list[Table]) -> Iterator[tuple[int, Chunk]]:
-    """Yield each chunk of each file, in order, with the file's number."""
-    return ((file, chunk) for file, table in enumerate(tables) for chunk in table.chunks())
+def chunks_of(
+    tables: list[Table], first_file: int = 0, start: Position | None = None
+) -> Iterator[tuple[int, Chunk]]:
+    """Yield each chunk from `start` in the `first_file` on, in order, with its file's number."""
+    for file in range(first_file, len(tables)):
+        for chunk in tables[file].chunks(start if file == first_file else None):
+            yield file, chunk
+
+
+def map_grids(
+    tables: list[Table], function: Callable[[int, Grid], Value], work: Work
+) -> Iterator[Value]:
+    """Yield `function` of each chunk's file number and rows, in order, computed on all threads."""
+    return work.map(
+        lambda task: function(task[0], tables[task[0]].grid(task[1])), chunks_of(tables)
+    )
 
 
 def _describe(table: Table) -> str:

@@ -52,7 +52,7 @@ def read_numbers(cells: pa.Array, notation: Notation, width: int = 1) -> np.ndar
     if len(others := np.flatnonzero(~np.isfinite(values))):
         values = values.copy()
         values[others] = _other_numbers(arrow.call("take", cells, others), others, notation, width)
-    return without_na(values, notation)
+    return without_na(values, notation.na)
 
 
 def notation_of(options: TableOptions, delimiter: str | None) -> Notation:
@@ -60,9 +60,9 @@ def notation_of(options: TableOptions, delimiter: str | None) -> Notation:
     return Notation(options.decimal, ".," if delimiter == ";" else ",", options.na)
 
 
-def without_na(values: np.ndarray, notation: Notation) -> np.ndarray:
+def without_na(values: np.ndarray, na: Sequence[str]) -> np.ndarray:
     """Return the values with NaN for those that stand for a missing cell, such as -999."""
-    for text in notation.na:
+    for text in na:
         with suppress(ValueError), np.errstate(over="ignore"):
             values = np.where(values == values.dtype.type(float(text)), np.nan, values)
     return values

@@ -41,10 +41,10 @@ class ArrayGrid(Grid):
     def numbers(self, columns: Columns, notation: Notation) -> np.ndarray:
         floats = batches.float_type(pa.from_numpy_dtype(self._values.dtype))
         values = self._chosen(columns).astype(floats, copy=False)
-        return batches.finite(without_na(values, notation), range(1, len(columns) + 1))
+        return batches.finite(without_na(values, notation.na), range(1, len(columns) + 1))
 
     def tally(self, columns: Columns, na: Sequence[str]) -> np.ndarray:
-        values = without_na(self._chosen(columns) * 1.0, Notation(na=na))
+        values = without_na(self._chosen(columns) * 1.0, na)
         return np.array([(~np.isnan(values)).sum(axis=0), np.zeros(len(columns), int)])
 
 

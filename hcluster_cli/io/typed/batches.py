@@ -82,7 +82,7 @@ class BatchGrid(Grid):
         counts = np.zeros((2, len(columns)), int)
         for index, array in enumerate(map(self._column, columns)):
             if is_numeric(array.type):
-                values = without_na(_floats(array), Notation(na=na))
+                values = without_na(_floats(array), na)
                 counts[0, index] = np.count_nonzero(~np.isnan(values))
             elif pa.types.is_nested(array.type):
                 counts[int(not is_vector(array.type)), index] = len(array) - array.null_count
@@ -96,13 +96,13 @@ class BatchGrid(Grid):
         chosen = self._batch.select(list(map(int, columns)))
         if len(columns) > 1 and set(chosen.schema.types) in ({pa.float32()}, {pa.float64()}):
             values = np.asarray(memoryview(chosen.to_tensor(null_to_nan=True, row_major=False)))
-            return finite(without_na(values, notation), range(1, len(columns) + 1))
+            return finite(without_na(values, notation.na), range(1, len(columns) + 1))
         parts = [self._values(index, column, notation) for index, column in enumerate(columns)]
         if len(parts) == 1:
             values = parts[0].T
         else:  # Joining along the other axis would write one number to each line of the cache.
             values = np.concatenate(parts or [np.empty((0, len(self)))]).T
-        return finite(without_na(values, notation), np.cumsum([len(part) for part in parts]))
+        return finite(without_na(values, notation.na), np.cumsum([len(part) for part in parts]))
 
     def _values(self, index: int, column: int, notation: Notation) -> np.ndarray:
         """Return a row for each of the column's features."""

@@ -62,16 +62,13 @@ def json_lines_bytes(names: Sequence[str], blocks: Blocks) -> Iterator[bytes]:
     """Yield an object for each row. A value that JSON lacks, such as an infinite one, is null."""
     names = _distinct(names)
     for block in blocks:
-        columns = [(cells_of(own) if pa.types.is_temporal(own.type) else own) for own in block]
-        columns = [_with_nulls(text, own) for text, own in zip(columns, block, strict=True)]
-        rows = zip(*(column.to_pylist() for column in columns), strict=True)
+        rows = zip(*map(_json_values, block), strict=True)
         yield b"".join([json_bytes(dict(zip(names, row))) + b"\n" for row in rows])  # noqa: B905
 
 
-def _with_nulls(cells: pa.Array, original: pa.Array) -> pa.Array:
-    if cells is original:
-        return cells
-    return arrow.masked(cells, arrow.to_numpy(arrow.call("is_valid", original)))
+def _json_values(column: pa.Array) -> list:
+    is_temporal = pa.types.is_temporal(column.type)
+    return (arrow.cast(column, arrow.TEXT) if is_temporal else column).to_pylist()
 
 
 def workbook_bytes(names: Sequence[str], blocks: Blocks) -> Iterator[bytes]:
