@@ -4,11 +4,33 @@ import sys
 
 import numpy as np
 import pandas as pd
+import real
 
 
 def clustered(rng, rows, width):
-    centres = rng.uniform(-10, 10, (25, width)) * (5 if width <= 3 else 1)
-    return centres[rng.integers(25, size=rows)] + rng.normal(size=(rows, width))
+    """25 groups of uneven size and spread, with one row in 20 scattered over the whole range."""
+    reach = 50 if width <= 3 else 10
+    centres, spreads = rng.uniform(-reach, reach, (25, width)), rng.uniform(0.3, 2, (25, 1))
+    shares = 1 / np.arange(1, 26)
+    group = rng.choice(25, rows, p=shares / shares.sum())
+    points = centres[group] + rng.normal(size=(rows, width)) * spreads[group]
+    is_noise = rng.random(rows) < 0.05
+    points[is_noise] = rng.uniform(-1.2 * reach, 1.2 * reach, (is_noise.sum(), width))
+    return points
+
+
+def timestamps(rng, rows, width):
+    """The month in epoch milliseconds, beside normal columns."""
+    points = rng.normal(size=(rows, width))
+    points[:, 0] = 1.7e12 + rng.integers(12, size=rows) * 2.6e9
+    return points
+
+
+def repeats(rng, rows, width):
+    """Lines of the dictionary, each about 5 times, half of them with a slight change."""
+    points = real.dictionary(rng, rows // 5, width)[rng.integers(rows // 5, size=rows)]
+    points[::2] += rng.standard_normal(points[::2].shape, np.float32) * 1e-4
+    return points
 
 
 def lattice(rng, rows, width):
@@ -48,6 +70,11 @@ SHAPES = {
     "giant": giant,
     "sorted": lambda rng, rows, width: np.sort(rng.normal(size=(rows, width)), axis=0),
     "places": lambda rng, rows, width: clustered(rng, rows, 2) * (1, 2),
+    "timestamps": timestamps,
+    "repeats": repeats,
+    "fashion": real.fashion,
+    "glosses": real.glosses,
+    "dictionary": real.dictionary,
     "digits": lambda *_: bundled("digits"),
     "cancer": lambda *_: bundled("breast_cancer"),
 }
@@ -56,6 +83,9 @@ SHAPES = {
 def write(shape, rows, width, seed, form, path):
     rng = np.random.default_rng(seed)
     points = SHAPES[shape](rng, rows, width)
+    if form == "npy":
+        np.save(path, points.astype(np.float32, copy=False))
+        return
     if form == "matrix":
         from scipy.spatial.distance import pdist, squareform
 
@@ -67,7 +97,9 @@ def write(shape, rows, width, seed, form, path):
         pairs = {"a": ends[0], "b": (ends[0] + ends[1]) % rows, "d": rng.random(3 * rows).round(5)}
         pd.DataFrame(pairs).to_csv(path, index=False)
         return
-    table = pd.DataFrame(points.round(7)).add_prefix("x")
+    table = pd.DataFrame(points.astype(float).round(7)).add_prefix("x")
+    if shape == "fashion":
+        table = table.astype(int)
     if form == "ids":
         table.insert(0, "name", [f"row {row}" for row in range(rows)])
     if form == "gaps":

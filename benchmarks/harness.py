@@ -31,7 +31,8 @@ class Cost(NamedTuple):
 
 def dataset(shape, rows, width, seed=1, form="plain"):
     WORK.mkdir(exist_ok=True)
-    path = WORK / f"{shape}-{rows}x{width}-{seed}-{form}.csv{'.gz' * (form == 'gzip')}"
+    ending = {"gzip": "csv.gz", "npy": "npy"}.get(form, "csv")
+    path = WORK / f"{shape}-{rows}x{width}-{seed}-{form}.{ending}"
     if not path.exists():
         draft = path.with_name(f"draft-{path.name}")
         arguments = [HERE / "datasets.py", shape, rows, width, seed, form, draft]

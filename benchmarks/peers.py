@@ -2,11 +2,12 @@
 
 import sys
 
+import numpy as np
 import pandas as pd
 
 
 def points(path):
-    return pd.read_csv(path).to_numpy()
+    return np.load(path) if path.endswith(".npy") else pd.read_csv(path).to_numpy(float)
 
 
 def save_tree(tree, path):
@@ -34,6 +35,52 @@ def fastcluster(source, target, method, metric="euclidean"):
     from fastcluster import linkage
 
     save_tree(linkage(points(source), method, metric), target)
+
+
+def product(source, target, method, metric="euclidean"):
+    """One matrix product gives all distances, which is many times quicker than `pdist`."""
+    from fastcluster import linkage
+    from scipy.spatial.distance import squareform
+
+    data = points(source)
+    if metric == "cosine":
+        data = data / np.linalg.norm(data, axis=1, keepdims=True)
+        distances = squareform(data @ data.T, checks=False)
+        np.subtract(1, distances, out=distances)
+        np.maximum(distances, 0, out=distances)
+    else:
+        data = data - data.mean(axis=0)
+        matrix = data @ data.T
+        halves = matrix.diagonal() / 2
+        matrix -= halves
+        matrix -= halves[:, None]
+        distances = squareform(matrix, checks=False)
+        del matrix
+        distances *= -2
+        np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
+    save_tree(linkage(distances, method, preserve_input=False), target)
+
+
+def one_pass(source, target):
+    """Multiply each pair of rows once in float32, and keep nothing: a floor, not a clustering."""
+    data, side = points(source).astype(np.float32, copy=False), 2048
+    tile = np.empty((side, side), np.float32)
+    for start in range(0, len(data), side):
+        for later in range(start, len(data), side):
+            rows, others = data[start : start + side], data[later : later + side]
+            np.matmul(rows, others.T, out=tile[: len(rows), : len(others)])
+
+
+def evoc(source, target):
+    from evoc import EVoC
+
+    save_labels(EVoC().fit_predict(points(source)), target)
+
+
+def kmeans(source, target, count):
+    from sklearn.cluster import KMeans
+
+    save_labels(KMeans(int(count), random_state=0).fit_predict(points(source)), target)
 
 
 def linkage_vector(source, target, method, metric="euclidean"):
