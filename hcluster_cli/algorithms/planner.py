@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hcluster_cli.metrics.formulas import Precomputed, SquaredEuclidean
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.neighbors.diameter import MOST_COLUMNS_BOXED
-from hcluster_cli.neighbors.probe import visited_fraction
+from hcluster_cli.neighbors.probe import blurred_fraction, visited_fraction
 from hcluster_cli.runtime.jit import import_compiler
 from hcluster_cli.runtime.memory import memory_for, too_large
 
@@ -27,6 +27,8 @@ _UNPROBED_ROWS                = 2_250     # no probe              a probe for a 
 _PRODUCT_ROWS                 = 13_999    # products in NumPy     a kd-tree, if it prunes
 _PRODUCT_ROWS_SINGLE          = 27_999    # products in NumPy     a kd-tree, if it prunes
 _MATRIX_ROWS_SINGLE           = 1_000     # a compiled matrix     no matrix, once Numba is paid for
+_BLURRED                      = 0.01      # products              a kd-tree (`blurred_fraction`),
+_BLURRED_PAIRS                = 3e6       #                       if that makes so many pairs
 _VISITED_COLUMNS_SINGLE       = 0.8       # a kd-tree             products (visited times columns)
 _VISITED_COLUMNS_ROUNDS       = 0.25      # a kd-tree             products (visited times columns)
 _VISITED_SINGLE               = 0.08      # a kd-tree             all pairs, if not Euclidean
@@ -72,6 +74,12 @@ def has_moments(space: Space, linkage: str) -> bool:
     return linkage != "single" and LINKAGES[linkage].is_squared and space.is_euclidean
 
 
+def _products_blur(space: Space) -> bool:
+    if not space.is_euclidean or space.rows <= _UNPROBED_ROWS:
+        return False
+    return blurred_fraction(space.points) > max(_BLURRED, _BLURRED_PAIRS / space.rows**2)
+
+
 def plan_agnes(space: Space, linkage: str, is_eager: bool) -> Plan:
     """Return the quickest algorithm for distinct points. If `is_eager`, Numba is paid for."""
     rows, width = space.points.shape
@@ -82,6 +90,9 @@ def plan_agnes(space: Space, linkage: str, is_eager: bool) -> Plan:
     quick = "the job is done before compiled code would start"
     small = Plan(Algorithm.CONDENSED if is_eager else Algorithm.SQUARE, quick, is_small=True)
     kd_tree = Plan(Algorithm.KD_TREE, f"a search looks at only {visited:.2%} of the points")
+
+    if (linkage == "single" or has_moments(space, linkage)) and _products_blur(space):
+        return Plan(Algorithm.KD_TREE, "products cannot tell near points apart")
 
     if linkage == "single":
         if is_eager and is_light and rows <= _MATRIX_ROWS_SINGLE:
@@ -137,7 +148,9 @@ def require_room(space: Space, linkage: str, algorithm: Algorithm, overwrite: bo
 
 def cure_uses_kd_tree(space: Space) -> bool:
     """Say if CURE is quicker with a compiled kd-tree than with matrix products."""
-    return space.rows > _CURE_PLAIN_ROWS and visited_fraction(space.points) < _CURE_VISITED
+    if space.rows <= _CURE_PLAIN_ROWS:
+        return False
+    return visited_fraction(space.points) < _CURE_VISITED or _products_blur(space)
 
 
 def diana_compiles(space: Space) -> bool:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hcluster_cli.metrics.measure import measure
 from hcluster_cli.metrics.precision import exponent_for_differences
-from hcluster_cli.metrics.transforms import directions, from_globe, on_globe
+from hcluster_cli.metrics.transforms import from_globe
 from hcluster_cli.neighbors.nearest import nearest_targets
 from hcluster_cli.prepare.rows import Rows, TableInfo, naming_rows, widened
 from hcluster_cli.runtime.work import Work
@@ -51,7 +52,7 @@ def coordinates_of(rows: Rows, metric: str) -> np.ndarray:
         if metric == "euclidean":
             exponent_for_differences(points)  # A value too far to measure is best named here.
             return points
-        return directions(points) if metric == "cosine" else on_globe(points)
+        return measure(points, metric).points
 
 
 def rows_at(ids: np.ndarray, coordinates: np.ndarray, info: TableInfo) -> Rows:

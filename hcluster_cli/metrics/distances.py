@@ -12,6 +12,7 @@ import numpy as np
 
 from hcluster_cli.runtime.jit import Kernel, inlined, overload_by_type
 from hcluster_cli.runtime.lanes import LANES, load, splat, store
+from hcluster_cli.runtime.vectors import overwrite, update
 from hcluster_cli.runtime.work import Work
 
 from .condensed import row_slice
@@ -23,6 +24,7 @@ TERMS_PER_STEP = 400
 _CACHED_TERMS = 1 << 16
 # Rows of a matrix in one task: enough to reuse a tile, and few enough to share the work evenly.
 _ROWS_PER_TASK = 128
+_ROWS_AT_ONCE = 4
 
 
 @inlined
@@ -87,16 +89,21 @@ def _sweep_for(formula: Any, point: Any, columns: Any, start: Any, out: Any) -> 
 overload_by_type(sweep, _sweep_for)
 
 
+def cached_rows(width: int) -> int:
+    """Return the number of a table's rows for which NumPy's temporaries stay in the cache."""
+    return max(_CACHED_TERMS // width, 2)
+
+
 def cached_slices(rows: int, width: int) -> list[slice]:
-    """Divide a table into runs of rows for which NumPy's temporaries stay in the cache."""
-    step = max(_CACHED_TERMS // width, 2)
+    """Divide a table into runs of `cached_rows`."""
+    step = cached_rows(width)
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 @inlined
 def _tile_size(width: int) -> int:
     """Return how many points to sweep at a time, so that they stay in the cache from row to row."""
-    return min(max(_CACHED_TERMS // width, 64), 1024)
+    return min(max(_CACHED_TERMS // width // LANES * LANES, 64), 1024)
 
 
 def distance_block(
@@ -150,21 +157,65 @@ def square_matrix(formula: Formula, points: np.ndarray, work: Work) -> np.ndarra
 
 def condensed_matrix(formula: Formula, points: np.ndarray, work: Work) -> np.ndarray:
     """Return the distances between all pairs as a condensed matrix, by compiled code."""
-    count = len(points)
+    count, width = points.shape
     matrix = np.empty(count * (count - 1) // 2)
-    fill = partial(_fill_condensed.compiled, formula, points, points.T.copy(), matrix)
-    work.spans(fill, count, _ROWS_PER_TASK, "Measuring distances")
+    # Each panel is the transpose of a vector's worth of points. The last repeats the last point.
+    padded = np.minimum(np.arange(count + -count % LANES), count - 1).reshape(-1, LANES)
+    panels = np.empty((len(padded), width, LANES))
+    for part in cached_slices(len(panels), width * LANES):
+        panels[part] = points[padded[part]].transpose(0, 2, 1)
+    kernel = partial(_fill_condensed.compiled, formula, points, panels, matrix)
+
+    def fill(low: int, high: int) -> None:
+        kernel(np.empty((_ROWS_AT_ONCE, _tile_size(width))), low, high)
+
+    list(work.triangle(fill, count, _ROWS_PER_TASK, "Measuring distances"))
     return matrix
 
 
 @Kernel
 def _fill_condensed(
-    formula: Formula, points: np.ndarray, columns: np.ndarray, out: np.ndarray, low: int, high: int
+    formula: Formula,
+    points: np.ndarray,
+    panels: np.ndarray,
+    out: np.ndarray,
+    tile: np.ndarray,
+    low: int,
+    high: int,
 ) -> None:
-    """Fill the matrix's rows from `low` up to `high`, one tile of columns after another."""
-    count, tile = len(points), _tile_size(len(columns))
-    for first in range(low + 1, count, tile):
-        for row in range(low, min(high, first + tile - 1)):
-            start = max(first, row + 1)
-            in_tile = out[row_slice(row, start, count)][: first + tile - start]
-            sweep(formula, points[row], columns, start, in_tile)
+    """Fill the matrix's rows from `low` up to `high`, by way of one `tile` after another."""
+    count, size = len(points), tile.shape[1]
+    for first in range(low - low % LANES, count, size):
+        stop = min(first + size, count)
+        for top in range(low, min(high, stop - 1), _ROWS_AT_ONCE):
+            for column in range(first, stop, LANES):
+                _sweep_four(formula, points, top, panels[column // LANES], tile, column - first)
+            for row in range(top, min(top + _ROWS_AT_ONCE, high)):
+                start = max(first, row + 1)
+                own = out[row_slice(row, start, count)][: max(stop - start, 0)]
+                update(overwrite, own, tile[row - top, start - first :], 0.0)
+
+
+@inlined
+def _sweep_four(
+    formula: Formula, points: np.ndarray, top: int, panel: np.ndarray, out: np.ndarray, column: int
+) -> None:
+    """Measure from four points to a panel. They share each load, and their sums overlap in time."""
+    last = len(points) - 1
+    a, b = points[top], points[min(top + 1, last)]
+    c, d = points[min(top + 2, last)], points[min(top + 3, last)]
+    to_a = to_b = to_c = to_d = (splat(0.0), splat(0.0))
+    for axis in range(len(panel)):
+        others = load(panel[axis], 0)
+        to_a = _with_term(formula, to_a, a[axis], others)
+        to_b = _with_term(formula, to_b, b[axis], others)
+        to_c = _with_term(formula, to_c, c[axis], others)
+        to_d = _with_term(formula, to_d, d[axis], others)
+    for row, (total, denominator) in enumerate((to_a, to_b, to_c, to_d)):
+        store(out[row], column, formula.finish(total, denominator))
+
+
+@inlined
+def _with_term(formula: Formula, sums: tuple[Any, Any], a: Any, b: Any) -> tuple[Any, Any]:
+    """Take one more coordinate into a total and its denominator."""
+    return add_term(formula, sums[0], a, b), sums[1] + formula.denominator_term(a, b)

@@ -1,7 +1,9 @@
 """From a metric's name to a Space: the transform of the points, their checks, and the formula."""
 
 import math
+from dataclasses import replace
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
 
@@ -33,14 +35,20 @@ def measure(
     """Return the space in which `metric` measures these rows. NaN is a cell to skip pairwise."""
     if metric == "minkowski":
         metric = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}.get(p, metric)
-    space = _gower(points, levels) if metric == "gower" else _whole_rows(points, metric, p)
-    missing = np.isnan(points)
-    if not missing.any():
+    if metric in ("cosine", "correlation", "spearman"):
+        return _angular(points, metric)
+    if metric == "euclidean" and points.dtype == np.float32:  # Its squares always fit a float64.
+        space = Space(points, formulas.Euclidean())
+    else:
+        points = np.asarray(points, np.float64)
+        space = _gower(points, levels) if metric == "gower" else _whole_rows(points, metric, p)
+    if not np.isnan(points.min(initial=0)):
         return space
+    missing = np.isnan(points)
     _require_shared_columns(missing)
     if isinstance(space.formula, formulas.GowerWithLogicals):  # It counts its columns already.
         return space
-    return space._replace(formula=formulas.PairwiseComplete((space.formula, space.width)))
+    return replace(space, formula=formulas.PairwiseComplete((space.formula, space.width)))
 
 
 def given_distances(condensed: np.ndarray, position: np.ndarray, work: Work) -> Space:
@@ -60,6 +68,13 @@ def given_distances(condensed: np.ndarray, position: np.ndarray, work: Work) -> 
     exponent = max(math.frexp(top)[1] - TOP_EXPONENT // 2, -1000)
     formula = formulas.Precomputed((condensed, len(position), 2.0**-exponent))
     return Space(position[:, None] * 1.0, formula, 1.0, exponent)
+
+
+def _angular(points: np.ndarray, metric: str) -> Space:
+    """Return the space of a metric that is half the squared distance of two unit vectors."""
+    transforms.require_directions(points, metric)
+    to_sphere = partial(transforms.unit_vectors, metric=metric)
+    return Space(points, formulas.SquaredEuclidean(), 0.5, transform=to_sphere)
 
 
 def _whole_rows(points: np.ndarray, metric: str, p: float) -> Space:
@@ -84,12 +99,6 @@ def _whole_rows(points: np.ndarray, metric: str, p: float) -> Space:
         case "braycurtis":
             _require_no_opposites(points)
             return _in_range(points, formulas.BrayCurtis(), degree=0)
-        case "cosine" | "correlation" | "spearman":
-            if metric == "spearman":
-                points = transforms.ranked_rows(points)
-            if metric != "cosine":
-                points = transforms.centred_rows(points, metric)
-            return Space(transforms.directions(points), formulas.SquaredEuclidean(), 0.5)
         case "mahalanobis":
             return Space(transforms.whitened(points), formulas.Euclidean())
         case "haversine":

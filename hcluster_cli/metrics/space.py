@@ -1,33 +1,65 @@
 """Points that have been made ready for a metric."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from hcluster_cli.errors import DataError
 from hcluster_cli.runtime.jit import worth_compiling
 
-from .distances import TERMS_PER_STEP, distance_block
+from .distances import TERMS_PER_STEP, cached_slices, distance_block
 from .formulas import Formula, SquaredEuclidean
 
 
-class Space(NamedTuple):
-    """The distance of two rows is `formula` of their points, times `factor` and 2**`exponent`."""
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The distance of two rows is `formula` of their points, times `factor` and 2**`exponent`.
 
-    points: np.ndarray
+    A point is a row of `source` as float64, after `transform`. Points are made when they are asked
+    for, so that a job on a large table of float32 need never hold them all.
+    """
+
+    source: np.ndarray
     formula: Formula
     factor: float = 1.0
     exponent: int = 0
+    transform: Callable[[np.ndarray], np.ndarray] | None = None
+    """Treats each row on its own, and keeps its width."""
 
     @property
     def rows(self) -> int:
         """Return the number of points."""
-        return len(self.points)
+        return len(self.source)
 
     @property
     def width(self) -> int:
         """Return the number of coordinates."""
-        return self.points.shape[1]
+        return self.source.shape[1]
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """Return all the points, which are kept from now on."""
+        return self.made().source
+
+    def made(self) -> "Space":
+        """Return the same space with its points as the source. This one does not keep them."""
+        if self.transform is None and self.source.dtype == np.float64:
+            return self
+        return self.take(np.arange(self.rows))
+
+    def points_at(self, rows: Any) -> np.ndarray:
+        """Return a copy of the points of these rows."""
+        if self.transform is None and self.source.dtype == np.float64:
+            return self.source.take(rows, axis=0)
+        points = np.empty((len(rows), self.width))
+        for part in cached_slices(*points.shape):
+            points[part] = self.source.take(rows[part], axis=0)
+            if self.transform:
+                points[part] = self.transform(points[part])
+        return points
 
     @property
     def is_euclidean(self) -> bool:
@@ -53,7 +85,7 @@ class Space(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Space":
         """Return the same space with a copy of these rows alone."""
-        return self._replace(points=self.points.take(rows, axis=0))
+        return replace(self, source=self.points_at(rows), transform=None)
 
     def columns(self) -> np.ndarray:
         """Return a transposed copy of the points, as `sweep` takes them."""
@@ -63,4 +95,4 @@ class Space(NamedTuple):
         """Return the distances, in the user's units, from each of `rows` to each of `others`."""
         compiled = worth_compiling(len(rows) * len(others) * self.width / TERMS_PER_STEP)
         columns = self.take(others).columns()
-        return self.in_units(distance_block(self.formula, self.points[rows], columns, compiled))
+        return self.in_units(distance_block(self.formula, self.points_at(rows), columns, compiled))

@@ -11,30 +11,38 @@ from .distances import cached_slices
 from .precision import collapsed_column, far_value_error
 
 
-def directions(points: np.ndarray) -> np.ndarray:
-    """Scale the rows to length 1, where their squared distance is twice the cosine distance."""
+def require_directions(points: np.ndarray, metric: str) -> None:
+    """Refuse a row to which cosine, correlation or Spearman's distance gives no direction."""
+    # Most rows are cleared by their first two cells.
+    level = np.zeros(len(points)) if metric == "cosine" else points[:, 0]
+    suspects = np.flatnonzero((points[:, :2] == level[:, None]).all(axis=1))
+    for part in cached_slices(len(suspects), points.shape[1]):
+        rows = suspects[part]
+        if (is_flat := (points[rows] == level[rows, None]).all(axis=1)).any():
+            fault = "is all zeros" if metric == "cosine" else "has the same value in every column"
+            raise RowError(
+                f"{{}} {fault}, so its {metric} distance is undefined. "
+                "Remove it, or use another --metric.",
+                int(rows[is_flat.argmax()]),
+            )
+
+
+def unit_vectors(points: np.ndarray, metric: str) -> np.ndarray:
+    """Return rows of length 1, whose squared distance is twice that of the metric."""
+    if metric == "spearman":
+        points = ranked_rows(points)
+    if metric != "cosine":
+        points = _centred_rows(points)
     largest = np.maximum(points.max(axis=1), -points.min(axis=1))
-    if not largest.all():
-        raise RowError(
-            "{} is all zeros, so its cosine distance is undefined. "
-            "Remove it, or use another --metric.",
-            int(np.argmin(largest)),
-        )
     unit = points / largest[:, None]  # Exact multiples become identical, and nothing overflows.
     for rows in cached_slices(*unit.shape):
         unit[rows] /= np.sqrt(np.sum(np.square(unit[rows]), axis=1, keepdims=True))
     return unit
 
 
-def centred_rows(points: np.ndarray, metric: str) -> np.ndarray:
-    """Subtract each row's mean, in a unit in which no sum overflows. Errors name `metric`."""
+def _centred_rows(points: np.ndarray) -> np.ndarray:
+    """Subtract each row's mean, in a unit in which no sum overflows."""
     low, high = points.min(axis=1, keepdims=True), points.max(axis=1, keepdims=True)
-    if (low == high).any():
-        raise RowError(
-            f"{{}} has the same value in every column, so its {metric} distance is undefined. "
-            "Remove it, or use another --metric.",
-            int(np.argmax(low == high)),
-        )
     exponent = np.frexp(np.maximum(high, -low))[1]
     centred = np.ldexp(points, -exponent)
     centred -= np.ldexp(low, -exponent)

@@ -39,6 +39,11 @@ class Frame(NamedTuple):
     """These two are taken off a squared length."""
 
 
+def relative_error(width: int, precision: Any) -> float:
+    """Return the most that rounding adds to a product, as a share of its two squared lengths."""
+    return (width + 8) * float(np.finfo(precision).eps)
+
+
 class ProductBounds:
     """Points, centred and scaled, as `rows` of the form (y, |y|², 1).
 
@@ -56,16 +61,19 @@ class ProductBounds:
                 extent = max(extent, np.abs(table[part] - median).max())
         scale = 2.0 ** min(_SCALED_BITS - math.frexp(extent)[1], 500)
         limits: Any = np.finfo(precision)
-        rounding, underflow = (width + 8) * float(limits.eps), width * float(limits.tiny) * 2.0**28
-        self.frame = Frame(median, scale, rounding, underflow)
-        self.unit = scale**2
+        underflow = width * float(limits.tiny) * 2.0**28
+        self.frame = Frame(median, scale, relative_error(width, precision), underflow)
+        self.unit, self._margin = scale**2, 1 + 2.0**-34 + 8 * float(limits.eps)
         self.rows: np.ndarray = np.ones((count, width + 2), precision)
         for part in cached_slices(count, width):
             self.place(part, points[part])
 
-    def place(self, rows: Any, points: np.ndarray, residue: Any = 0.0) -> None:
-        """Put points into these rows. Each may have a `residue`, a low part to add to it."""
-        self.rows[rows, :-2], self.rows[rows, -2] = self._scaled(points, residue)
+    def place(self, rows: Any, points: np.ndarray, residue: Any = 0.0, added: Any = 0.0) -> None:
+        """Put points into these rows. Each may have a `residue`, a low part to add to it.
+
+        Every squared distance of a point counts as greater by what it has `added`.
+        """
+        self.rows[rows, :-2], self.rows[rows, -2] = self._scaled(points, residue, added)
 
     def remove(self, rows: Any) -> None:
         """Keep these rows from ever being candidates."""
@@ -73,26 +81,34 @@ class ProductBounds:
 
     def from_points(self, points: np.ndarray) -> np.ndarray:
         """Return the bounds from each of these other points to every row."""
-        return self._product(*self._scaled(points, 0.0), slice(None))
+        return matmul(self._queries(*self._scaled(points, 0.0, 0.0)), self.rows.T)
 
-    def from_rows(self, rows: Any, others: slice = slice(None)) -> np.ndarray:
+    def from_rows(self, rows: Any, others: Any = slice(None)) -> np.ndarray:
         """Return the bounds from each of these rows to each of the `others`."""
+        return matmul(self.queries(rows), self.rows[others].T)
+
+    def queries(self, rows: Any) -> np.ndarray:
+        """Return these rows in the form whose product with a row is a bound."""
         chosen = self.rows[rows]
-        return self._product(chosen[:, :-2], chosen[:, -2], others)
+        return self._queries(chosen[:, :-2], chosen[:, -2])
 
     def of_pairs(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Return the bound from each of these rows to its partner."""
         bounds = np.empty(len(one))
         for part in cached_slices(len(one), self.rows.shape[1]):
             first, second = self.rows.take(one[part], axis=0), self.rows.take(other[part], axis=0)
-            products = np.einsum("ij,ij->i", first[:, :-2], second[:, :-2])
+            products = matmul(first[:, None, :-2], second[:, :-2, None])[:, 0, 0]
             bounds[part] = first[:, -2] + second[:, -2] - 2 * products
         return bounds
 
     def ceiling(self, values: np.ndarray) -> np.ndarray:
         """Return what no bound of these true values, or of any that tie with them, can exceed."""
-        margin = 1 + 2.0**-34 + 8 * float(np.finfo(self.rows.dtype).eps)
-        return np.minimum(values * self.unit * margin, ABSENT / 2).astype(self.rows.dtype)
+        scaled = values * self.unit * self._margin
+        return np.minimum(scaled, ABSENT / 2).astype(self.rows.dtype)
+
+    def floor(self, bounds: np.ndarray) -> np.ndarray:
+        """Return values that are below, and do not tie with, any true values of these bounds."""
+        return bounds.astype(np.float64) / self.unit / self._margin
 
     def candidates(self, bounds: np.ndarray, exact: Exact) -> tuple[np.ndarray, ...]:
         """Find all entries of a block that could be the least of their row, or tie with it.
@@ -116,21 +132,24 @@ class ProductBounds:
         """Return the best size of a block. A wide product needs many to pay for reading `rows`."""
         return max(_BOUNDS_PER_BLOCK // len(self.rows), min(self.rows.shape[1] + 8, 256))
 
-    def _scaled(self, points: np.ndarray, residue: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _scaled(self, points: np.ndarray, residue: Any, added: Any) -> tuple[np.ndarray, Any]:
         origin, scale, relative_error, absolute_error = self.frame
         scaled = (points - origin + residue) * scale
-        return scaled, np.einsum("ij,ij->i", scaled, scaled) * (1 - relative_error) - absolute_error
+        squares = np.einsum("ij,ij->i", scaled, scaled) + added * self.unit
+        return scaled, squares * (1 - relative_error) - absolute_error
 
-    def _product(self, scaled: np.ndarray, squares: np.ndarray, others: slice) -> np.ndarray:
+    def _queries(self, scaled: np.ndarray, squares: np.ndarray) -> np.ndarray:
         queries = np.ones((len(scaled), self.rows.shape[1]), self.rows.dtype)
         queries[:, :-2], queries[:, -1] = -2 * scaled, squares
-        return matmul(queries, self.rows[others].T)
+        return queries
 
 
 @inlined
-def place_one(frame: Frame, point: np.ndarray, residue: np.ndarray, row: np.ndarray) -> None:
+def place_one(
+    frame: Frame, point: np.ndarray, residue: np.ndarray, added: float, row: np.ndarray
+) -> None:
     """Do what `ProductBounds.place` does, for one point in a kernel."""
-    square = 0.0
+    square = added * frame.scale**2
     for axis in range(len(point)):
         row[axis] = scaled = (point[axis] - frame.origin[axis] + residue[axis]) * frame.scale
         square += scaled * scaled

@@ -1,8 +1,8 @@
 """Farthest-first traversal (Gonzalez 1985): each next pick is the point farthest from all so far.
 
-It picks CURE's representatives, its well-spread samples, and the seeds of `separation.py`. Every
-point keeps its squared distance to the nearest pick. Among many points, runs of near ones form
-cells, and a pick that is far from a cell's bounding ball cannot lower any distance in that cell.
+It picks CURE's representatives and its well-spread samples. Every point keeps its squared distance
+to the nearest pick. Among many points, runs of near ones form cells, and a pick that is far from a
+cell's bounding ball cannot lower any distance in that cell.
 """
 
 from functools import partial

@@ -1,9 +1,11 @@
-"""A quick probe of how well a kd-tree would prune, which the number of columns does not tell."""
+"""Quick probes of how well a kd-tree or products would prune, which the width does not tell."""
 
 import numpy as np
 
 from hcluster_cli.metrics.distances import distance_block
 from hcluster_cli.metrics.formulas import SquaredEuclidean
+
+from .bounds import relative_error
 
 # The points in the larger trial tree, the searches in it, and the points in a leaf. More points or
 # searches give a steadier estimate, and take longer than the few milliseconds that these do.
@@ -12,6 +14,8 @@ _SAMPLE, _QUERIES, _LEAF_SIZE = 4096, 32, 16
 _SHRINKAGE = 8
 # With more columns, a kd-tree loses even where it prunes well.
 _MOST_COLUMNS = 64
+# Only a blur of a hundredth of all pairs matters, and this few searches notice that.
+_BLUR_QUERIES = 8
 
 
 def visited_fraction(points: np.ndarray) -> float:
@@ -27,6 +31,20 @@ def visited_fraction(points: np.ndarray) -> float:
     growth = leaves / _leaves_visited(points, size // _SHRINKAGE)
     power = np.clip(np.log(growth) / np.log(_SHRINKAGE), 0, 1)
     return float(min(leaves * (count / size) ** power * _LEAF_SIZE / count, 1.0))
+
+
+def blurred_fraction(points: np.ndarray) -> float:
+    """Estimate the share of the pairs that even a float64 product cannot tell from identical.
+
+    It is high where groups lie a hundred million times their own size apart, as they do if one
+    column is a month in epoch milliseconds.
+    """
+    sample = points[:: len(points) // (_SAMPLE // _SHRINKAGE) + 1]
+    queries = sample[:: len(sample) // _BLUR_QUERIES + 1]
+    squares = distance_block(SquaredEuclidean(), queries, sample.T.copy())
+    to_middle = np.square(queries - np.sort(queries, axis=0)[len(queries) // 2]).sum(axis=1)
+    errors = 2 * relative_error(points.shape[1], np.float64) * to_middle
+    return float(((squares > 0) & (squares < errors[:, None])).mean())
 
 
 def _leaves_visited(points: np.ndarray, size: int) -> float:

@@ -124,9 +124,7 @@ class Dataset:
         require_memory(needed, f"A tree of {len(rows.points):,} rows", way_out)
         preparation = self.info.preparation
         with naming_rows(rows.place_of_point):
-            return measure(
-                widened(rows.points), preparation.metric, preparation.p or 2, self.info.levels
-            )
+            return measure(rows.points, preparation.metric, preparation.p or 2, self.info.levels)
 
     def _pass(
         self, over_batches: Callable[..., Iterable], function: Callable[[Rows], Value], stage: str

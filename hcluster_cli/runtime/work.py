@@ -89,6 +89,16 @@ class Work:
                 self.progress(stage, len(results), len(starts))
         return results
 
+    def triangle(
+        self, function: Callable[[int, int], Value], count: int, step: int, stage: str
+    ) -> Iterator[Value]:
+        """Do as `spans` does, for rows that each meet all later ones, and yield the results."""
+        starts = range(0, count, step)
+        results = self.map(lambda start: function(start, min(start + step, count)), starts)
+        for start, result in zip(starts, results, strict=True):
+            self.progress(stage, count**2 - max(count - start - step, 0) ** 2, count**2)
+            yield result
+
 
 _current: ContextVar[Work] = ContextVar("work")
 

@@ -7,14 +7,12 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics.pairwise import haversine_distances
 
 from hcluster_cli.algorithms import planner
-from hcluster_cli.algorithms.agnes import agnes
-from hcluster_cli.algorithms.agnes.products import ProductClusters
+from hcluster_cli.algorithms.agnes import agnes, products
 from hcluster_cli.algorithms.merging import drivers
 from hcluster_cli.algorithms.merging.spatial import KdTreeClusters
 from hcluster_cli.algorithms.planner import Algorithm
 from hcluster_cli.algorithms.spanning import tree_of_pairs
 from hcluster_cli.metrics.measure import given_distances, measure
-from hcluster_cli.neighbors.separation import separated_components
 from hcluster_cli.runtime.work import Work
 from tests.algorithms.support import (
     WORK,
@@ -141,8 +139,8 @@ def test_ties_are_broken_validly_and_always_alike(linkage, name):
 )
 def test_rounds_and_the_heap_can_take_turns(linkage, algorithm, monkeypatch, merges_by):
     monkeypatch.setattr(drivers, "_SEARCHES_PER_MERGE", 0)
-    for kind in (KdTreeClusters, ProductClusters):
-        monkeypatch.setattr(kind, "heap_overhead", 0)
+    monkeypatch.setattr(KdTreeClusters, "heap_overhead", 0)
+    monkeypatch.setattr(products, "_TERMS_TO_LOAD", 0)
     points = blobs(500, 2)
     found = as_matrix(cluster(points, linkage, algorithm))
     np.testing.assert_allclose(found, scipy_linkage(points, linkage), rtol=1e-10)
@@ -189,16 +187,31 @@ def test_absent_pairs_stay_unlinked():
 
 @pytest.mark.parametrize(("linkage", "metric"), [("ward", "euclidean"), ("average", "sqeuclidean")])
 @pytest.mark.parametrize(("centres", "by_heap"), [(3, False), (30, False), (30, True)])
-def test_components_and_neighbour_lists_change_no_merge(
-    linkage, metric, centres, by_heap, monkeypatch, merges_by
-):
-    if by_heap:
-        monkeypatch.setattr(ProductClusters, "heap_overhead", -(10**9))
+def test_neighbour_lists_change_no_merge(linkage, metric, centres, by_heap, monkeypatch, merges_by):
+    monkeypatch.setattr(products, "_TERMS_TO_LOAD", -1e18 if by_heap else 1e18)
     points = blobs(4200, 24, centres=centres)
-    assert len(separated_components(points, WORK).separation) > 2
     found = as_matrix(cluster(points, linkage, Algorithm.PRODUCTS, metric))
     np.testing.assert_allclose(found, scipy_linkage(points, linkage, metric), rtol=1e-9)
     assert ("heap" in merges_by) == by_heap
+
+
+@pytest.mark.parametrize(("linkage", "metric"), [("ward", "euclidean"), ("average", "sqeuclidean")])
+@pytest.mark.parametrize("seed", range(12))
+def test_postponed_searches_change_no_merge(linkage, metric, seed, monkeypatch):
+    monkeypatch.setattr(products, "_TERMS_PER_ROUND", 0)
+    monkeypatch.setattr(products, "_FEWEST_FOR_PAIRS", 40)
+    rng = np.random.default_rng(seed)
+    rows, width = rng.integers(50, 900), rng.integers(3, 60)
+    points = [
+        blobs(rows, width, seed) * 10.0 ** rng.uniform(-3, 3, (rows, 1)),
+        rng.integers(0, 2, (rows, width)) * 1.0,
+        blobs(rows, width, seed)[rng.integers(rows // 2, size=rows)],
+        np.eye(rows // 4),
+    ][seed % 4]
+    found = cluster(points, linkage, Algorithm.PRODUCTS, metric)
+    expected = cluster(points, linkage, Algorithm.CONDENSED, metric)
+    np.testing.assert_allclose(found.height, expected.height, rtol=1e-10)
+    assert members(found) == members(expected)
 
 
 @pytest.mark.parametrize("linkage", ["single", "ward"])

@@ -4,7 +4,8 @@ from scipy.spatial.distance import cdist
 
 from hcluster_cli.metrics.distances import distance_block
 from hcluster_cli.metrics.measure import Level, measure
-from hcluster_cli.neighbors.separation import separated_components
+from hcluster_cli.neighbors.bounds import product_bounds
+from hcluster_cli.neighbors.near_pairs import near_pairs
 from hcluster_cli.runtime.sorting import sort_by
 from tests.algorithms.support import WORK, blobs
 
@@ -53,15 +54,17 @@ def test_a_high_power_and_logical_columns_plain_and_compiled(has_gaps, compiled)
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])
-def test_no_point_is_nearer_to_another_component_than_its_separation(offset):
-    points = blobs(4100, 12, centres=9) + offset
-    label, separation = separated_components(points, WORK)
-    assert len(separation) > 1
-    for component in np.unique(label):
-        assert (
-            cdist(points[label == component], points[label != component]).min() ** 2
-            >= separation[component]
-        )
+def test_every_pair_under_a_threshold_is_listed_with_a_lower_bound(offset):
+    points = blobs(1500, 12, centres=9) + offset
+    weights = np.random.default_rng(0).integers(1, 4, 1500) * 1.0
+    bounds = product_bounds(points)
+    thresholds, (owner, other, bound) = near_pairs(bounds, weights, WORK)
+    factors = 2 / (1 / weights + 1 / weights[:, None])
+    true = cdist(points, points, "sqeuclidean") * factors * bounds.unit + np.diag([np.inf] * 1500)
+    assert 20 < len(owner) / 1500 < 120
+    assert (bound <= true[owner, other]).all()
+    true[owner, other] = np.inf
+    assert (true.min(axis=1) >= thresholds).all()
 
 
 @pytest.mark.parametrize("seed", range(5))

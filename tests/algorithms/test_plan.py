@@ -52,6 +52,18 @@ def test_only_a_new_matrix_is_ever_refused(monkeypatch):
             planner.require_room(points, "average", Algorithm.CONDENSED, False)
 
 
+@pytest.mark.parametrize("linkage", ["single", "ward"])
+def test_months_in_milliseconds_are_not_left_to_products(linkage):
+    points = blobs(8000, 30, centres=1)
+
+    def plan():
+        return planner.plan_agnes(Space(points, EUCLIDEAN), linkage, False)
+
+    assert plan().algorithm is not Algorithm.KD_TREE
+    points[:, 4] = 1.7e12 + np.random.default_rng(0).integers(12, size=8000) * 2.6e9
+    assert plan().algorithm is Algorithm.KD_TREE
+
+
 def test_the_probe_sees_a_flat_table_through_its_many_columns():
     flat = blobs(20_000, 2).repeat(10, axis=1)
     assert visited_fraction(flat) < 0.01 < 0.1 < visited_fraction(blobs(20_000, 20, centres=1))

@@ -56,8 +56,9 @@ def _distinct_rows(space: Space, linkage: str, work: Work) -> tuple[SortedRows, 
     """Sort the rows and keep one of each, while a large job that is sure to run imports Numba."""
 
     def sort() -> tuple[SortedRows, Space]:
-        rows = sort_rows(space.points)
-        return rows, space.take(rows.distinct)
+        made = space.made()
+        rows = sort_rows(made.points)
+        return rows, made.take(rows.distinct)
 
     # A job with a matrix may yet be refused, for want of the memory that Numba would take.
     needs_no_matrix = linkage == "single" or planner.has_moments(space, linkage)

@@ -33,6 +33,12 @@ def centres_at(points: np.ndarray) -> Centres:
 
 
 @inlined
+def added_to_squares(linkage: Linkage, spread: Any) -> Any:
+    """Return what a cluster of this spread adds to its centre's squared distance from any other."""
+    return linkage.from_moments(0.0 * spread, 1.0, 1.0, spread)
+
+
+@inlined
 def difference(centres: Centres, start: Any, end: Any) -> Any:
     """Return one centre less another. Each index is a slot and an axis, or an array of slots."""
     apart, residues = centres.centre[end], centres.residue[end]

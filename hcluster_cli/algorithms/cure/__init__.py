@@ -157,6 +157,6 @@ def _distinct(space: Space, shrinking: Shrinking, work: Work) -> tuple[SortedRow
     """Return the sorted rows, the distinct points, and the power of two that has divided those."""
     rows = sort_rows(space.points)
     points, _, exponent = conditioned(space.points[rows.distinct])
-    kd_tree = planner.cure_uses_kd_tree(space._replace(points=points))
+    kd_tree = planner.cure_uses_kd_tree(Space(points, space.formula))
     work.explain(f"CURE by {'a kd-tree' if kd_tree else 'matrix products'} and a heap")
     return rows, _Points(points, rows.counts * 1.0, shrinking, kd_tree, work), exponent

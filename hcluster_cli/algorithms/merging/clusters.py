@@ -7,6 +7,9 @@ import numpy as np
 
 from .slots import Slots
 
+# A round's own passes over this many slots take as long as one search.
+_SLOTS_PER_SEARCH = 32
+
 
 class Steps(Protocol):
     """Searching and merging one cluster at a time. If it is a named tuple, it runs compiled."""
@@ -42,6 +45,14 @@ class Clusters(ABC):
         steps = self.steps()
         for slot in stale.tolist():
             steps.find_nearest(self.slots, slot)
+
+    def search_for_round(self, stale: np.ndarray) -> float:
+        """Do `search`, and return the round's cost in searches.
+
+        A back end may `postpone` any slots, so long as the closest pair of all is not among them.
+        """
+        self.search(stale)
+        return len(stale) + len(self.slots.leaf) / _SLOTS_PER_SEARCH + self.round_overhead
 
     def merge_pairs(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Do `Steps.merge_pair` for disjoint pairs. Only back ends that run in rounds need it."""

@@ -21,8 +21,6 @@ from .slots import MergeLog, Slots, is_stale, rank, record
 
 # A round that needs more searches than this for each merge is slower than the heap.
 _SEARCHES_PER_MERGE = 12
-# A round's own passes over this many slots take as long as one search.
-_SLOTS_PER_SEARCH = 32
 # When rounds fail, the heap makes this share of the merges left, and more each further time. A
 # higher share wastes fewer rounds, and returns later to data that would suit them again.
 _FIRST_HEAP_SHARE = 0.25
@@ -52,10 +50,8 @@ class Merger:
         wasted_searches, heap_share = 0.0, _FIRST_HEAP_SHARE
         heap_overhead = self.clusters.heap_overhead
         while self.remaining > left:
-            searched = self._search_stale()
+            cost = self.clusters.search_for_round(self._stale())
             merged = self._merge_reciprocal()
-            passes = len(self.clusters.slots.leaf) / _SLOTS_PER_SEARCH
-            cost = searched + passes + self.clusters.round_overhead
             wasted_searches = max(wasted_searches + cost - _SEARCHES_PER_MERGE * merged, 0)
             if not merged or wasted_searches > self.remaining / 2 + heap_overhead:
                 self._merge_by_heap(max(int(self.remaining * (1 - heap_share)), left))
@@ -64,14 +60,12 @@ class Merger:
 
     def closest_first(self, left: int = 1) -> None:
         """Merge by the generic algorithm until `left` clusters remain."""
-        self._search_stale()
+        self.clusters.search(self._stale())
         self._merge_by_heap(left)
 
-    def _search_stale(self) -> int:
+    def _stale(self) -> np.ndarray:
         slots = self.clusters.slots
-        stale = np.flatnonzero(is_stale(slots, slice(None)) & slots.is_active)
-        self.clusters.search(stale)
-        return len(stale)
+        return np.flatnonzero(is_stale(slots, slice(None)) & slots.is_active)
 
     def _merge_reciprocal(self) -> int:
         slots = self.clusters.slots

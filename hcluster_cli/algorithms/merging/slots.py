@@ -85,8 +85,7 @@ def reordered(slots: Slots, order: np.ndarray) -> Slots:
     place[order] = np.arange(len(order))
     moved = take(slots, order)
     moved.neighbour[:] = place[moved.neighbour]
-    orphans = np.flatnonzero(moved.neighbour < 0)
-    moved.neighbour[orphans], moved.neighbour_version[orphans] = orphans, _NEVER
+    postpone(moved, np.flatnonzero(moved.neighbour < 0))
     return moved
 
 
@@ -94,6 +93,11 @@ def reordered(slots: Slots, order: np.ndarray) -> Slots:
 def is_stale(slots: Slots, slot: Any) -> Any:
     """Say if the slot or its neighbour has merged since the slot last searched."""
     return slots.version[slots.neighbour[slot]] != slots.neighbour_version[slot]
+
+
+def postpone(slots: Slots, stale: np.ndarray) -> None:
+    """Keep stale slots out of a round's merges. Their distances remain as lower bounds."""
+    slots.neighbour[stale], slots.neighbour_version[stale], slots.tie[stale] = stale, _NEVER, 0
 
 
 @inlined

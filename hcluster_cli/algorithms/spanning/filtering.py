@@ -41,13 +41,11 @@ def sample_and_filter(space: Space, compiled: bool, work: Work) -> Links:
     lengths = pair_distances(space.formula, space.points, rest, space.points, nearest)
     rough = in_order(concatenate([inner, Links(rest, nearest, lengths)]))
 
-    edges, starts = [rough], range(0, space.rows, _TILE_ROWS)
-    passing = work.map(_Filter(space, rough, compiled).edges_from, starts)
-    for start, passed in zip(starts, passing, strict=True):
+    edges, edges_from = [rough], _Filter(space, rough, compiled).edges_from
+    for passed in work.triangle(edges_from, space.rows, _TILE_ROWS, "Measuring distances"):
         edges.append(passed)
         if sum(len(part.height) for part in edges) > _EDGES_HELD_PER_POINT * space.rows:
             edges = [spanning_forest(space.rows, concatenate(edges))]
-        work.progress("Clustering", 1 - (1 - start / space.rows) ** 2, 1)
     return spanning_forest(space.rows, concatenate(edges))
 
 
@@ -78,9 +76,8 @@ class _Filter:
         self._products = product_bounds(self._space.points) if space.is_euclidean else None
         self._ceilings = self._products.ceiling(rough.height) if self._products else rough.height
 
-    def edges_from(self, start: int) -> Links:
+    def edges_from(self, start: int, stop: int) -> Links:
         """Return the edges that beat the rough tree, from a run of points to all later ones."""
-        stop = min(start + _TILE_ROWS, self._space.rows)
         rows = slice(start, stop)
         # Pairs within the run: row i is the running maximum of the edges after position i.
         edges_after = np.triu(np.tile(self._edge_before[rows], (stop - start, 1)), 1)
