@@ -7,10 +7,12 @@ and the method alone, and never on the machine, its threads or its free memory.
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+
 from hcluster_cli.metrics.formulas import Precomputed, SquaredEuclidean
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.neighbors.diameter import MOST_COLUMNS_BOXED
-from hcluster_cli.neighbors.probe import blurred_fraction, visited_fraction
+from hcluster_cli.neighbors.probe import MOST_COLUMNS_PROBED, blurred_fraction, visited_fraction
 from hcluster_cli.runtime.jit import import_compiler
 from hcluster_cli.runtime.memory import memory_for, too_large
 
@@ -38,6 +40,8 @@ _COLUMNS_POINTWISE            = 4         # a kd-tree in any case
 _MATRIX_ROWS                  = 32_000    # a matrix under 4 GB   a kd-tree, even if it is slower,
 _VISITED_POINTWISE_LARGE      = 0.1       #                       up to this share visited
 CLUSTERS_FOR_MEAN_DISTANCES   = 3_000     # average on a matrix   average on a kd-tree
+_EXACT_ROWS                   = 15_000    # exact, even if an     among likely neighbours
+                                          # approximation will do
 _CURE_PLAIN_ROWS              = 3_000     # products in NumPy     a kd-tree, if it prunes
 _CURE_VISITED                 = 0.12      # a kd-tree             products
 _DIANA_PLAIN_ROWS             = 3_000     # NumPy                 compiled code
@@ -126,6 +130,15 @@ def plan_agnes(space: Space, linkage: str, is_eager: bool) -> Plan:
     if may_use_tree and width <= _COLUMNS_POINTWISE:
         return Plan(Algorithm.KD_TREE, "there are few columns")
     return Plan(Algorithm.CONDENSED, "this linkage, metric and width need every distance")
+
+
+def is_exact_as_quick(space: Space, distinct: np.ndarray, linkage: str) -> bool:
+    """Say if an approximate tree of these distinct rows would save no time."""
+    if len(distinct) <= _EXACT_ROWS:
+        return True
+    if space.width > MOST_COLUMNS_PROBED:
+        return False
+    return plan_agnes(space.take(distinct), linkage, False).algorithm is Algorithm.KD_TREE
 
 
 def require_room(space: Space, linkage: str, algorithm: Algorithm, overwrite: bool) -> None:

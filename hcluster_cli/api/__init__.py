@@ -33,6 +33,7 @@ def linkage(
     metric: str | Callable[[Any, Any], float] = "euclidean",
     optimal_ordering: bool = False,
     *,
+    approximate: bool = False,
     p: float | None = None,
     scale: str = "none",
     missing: str = "error",
@@ -45,7 +46,7 @@ def linkage(
     """
     if optimal_ordering:
         raise ValueError("for optimal_ordering, pass the tree to SciPy's optimal_leaf_ordering.")
-    return _linkage_matrix(y, Agnes(method), metric, p, scale, missing)
+    return _linkage_matrix(y, Agnes(method, bool(approximate)), metric, p, scale, missing)
 
 
 @library_call
@@ -130,8 +131,10 @@ def _linkage_matrix(
 ) -> np.ndarray:
     is_condensed, work = len(shape_of(y)) == 1, current_work()
     if is_condensed or callable(metric):
-        if (p, scale, missing) != (None, "none", "error"):
-            raise ValueError("p, scale and missing are for a table under a named metric.")
+        if (p, scale, missing) != (None, "none", "error") or settings.is_approximate(method):
+            raise ValueError(
+                "approximate, p, scale and missing are for a table under a named metric."
+            )
         if not is_condensed and getattr(method, "linkage", "") in EUCLIDEAN_LINKAGES:
             raise ValueError("this method is defined for the euclidean metric only.")
         check_settings(method, Preparation(), Cutting())  # As in SciPy, a matrix has no metric.
@@ -143,7 +146,8 @@ def _linkage_matrix(
     preparation = Preparation(metric, p, scale, missing)
     check_settings(method, preparation, Cutting())
     dataset = dataset_of(y, preparation, work)
-    return np.column_stack(build_tree(dataset.space(dataset.rows), method, work))
+    space = dataset.space(dataset.rows, settings.is_approximate(method))
+    return np.column_stack(build_tree(space, method, work))
 
 
 def _cluster_labels(

@@ -81,8 +81,8 @@ def dataset_of(
             texts = own.astype(str).to_numpy(object, copy=True)
             texts[own.isna().to_numpy()] = None
             cells[:, column], levels[column] = encode(texts, partial(place, column=column))
-    values = _floats(cells, lambda cell: place(*divmod(cell, width)))
-    if not np.isfinite(values).all():
+    values = _floats(cells, lambda cell: place(*divmod(cell, width)), keeps_float32=True)
+    if not np.isfinite([values.min(), values.max()]).all():
         is_filled = (preparation.missing == "mean") & ~is_text
         may_lack = is_filled | (preparation.missing == "pairwise")
         for row, column in np.argwhere(np.isinf(values))[:1].tolist():
@@ -101,7 +101,7 @@ def dataset_of(
 def distances_of(given: Any, metric: Any, work: Work) -> Space:
     """Return the space of a condensed matrix, or of a table under a metric that is a function."""
     if np.ndim(given) != 1:
-        points = dataset_of(given, Preparation(), work).rows.values
+        points = dataset_of(given, Preparation(), work).rows.values.astype(np.float64)
         given = [metric(one, other) for one, other in combinations(points, 2)]
     count = (1 + math.isqrt(1 + 8 * len(given))) // 2
     if count * (count - 1) // 2 != len(given) or count < 2:
@@ -129,8 +129,8 @@ def tree_of(matrix: Any) -> Dendrogram:
     return tree
 
 
-def _floats(given: Any, place: Callable[[int], str]) -> np.ndarray:
-    """Return contiguous float64 values, with NaN for any that are missing or masked."""
+def _floats(given: Any, place: Callable[[int], str], keeps_float32: bool = False) -> np.ndarray:
+    """Return contiguous floats, with NaN for any that are missing or masked."""
     cells = np.asarray(given)
     if cells.dtype.kind not in "biuf":
         import pandas as pd
@@ -139,5 +139,6 @@ def _floats(given: Any, place: Callable[[int], str]) -> np.ndarray:
         for at, cell in enumerate(cells.flat):
             if not isinstance(cell, Real | Decimal | np.bool_):
                 raise DataError(f"{place(at)}: {cell!r:.40} is not a real number.")
-    values = np.ascontiguousarray(cells, np.float64)
+    is_kept = keeps_float32 and cells.dtype == np.float32
+    values = np.ascontiguousarray(cells, np.float32 if is_kept else np.float64)
     return np.where(given.mask, np.nan, values) if isinstance(given, np.ma.MaskedArray) else values

@@ -14,6 +14,7 @@ EXAMPLES = """\b
 Examples:
   hcluster agnes points.csv -k 3
   hcluster agnes iris.csv --linkage ward --scale zscore -k auto --plot iris.png
+  hcluster agnes embeddings.npy --linkage ward --approximate -o tree.csv
   hcluster agnes snps.tsv --distances --height 5,10
 """
 
@@ -21,13 +22,19 @@ Examples:
 @click.command(cls=options.Command, epilog=EXAMPLES)
 @options.files
 @options.choice("Method", "--linkage", choices.LINKAGES, "The distance between two clusters")
+@options.flag(
+    "Method",
+    "--approximate",
+    "Compare likely neighbours only, for a whole tree of a million wide rows. For ward, single, "
+    "and average with cosine or correlation.",
+)
 @options.any_metric
 @options.cutting
 @options.output()
 @options.table
 @options.distances
 @options.running
-def agnes(files: tuple[str, ...], linkage: str, **given: Any) -> None:
+def agnes(files: tuple[str, ...], linkage: str, approximate: bool, **given: Any) -> None:
     """Keep merging the two closest clusters.
 
     Every row starts alone. Single linkage follows chains and finds any shape; Ward finds compact
@@ -36,4 +43,4 @@ def agnes(files: tuple[str, ...], linkage: str, **given: Any) -> None:
     Single, Ward, centroid and median linkage need memory only in step with the rows, as do
     complete and average linkage in few columns. The rest need 4 bytes times the rows squared.
     """
-    launch(Agnes(linkage), or_standard_input(files), given)
+    launch(Agnes(linkage, approximate), or_standard_input(files), given)

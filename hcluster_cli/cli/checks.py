@@ -84,6 +84,7 @@ def _input(request: Request) -> Rules:
         "--metric": options.metric != "euclidean",
         "--append": request.output.append and not request.metadata,
         "--refine": request.cutting.refine,
+        "--approximate": "approximate" in request.named,
     }
     if request.distances:
         yield (

@@ -33,6 +33,7 @@ def cluster_sources(
     method, output, cutting = request.method, request.output, request.cutting
     if isinstance(method, TreeFile):
         return _cut_stored(request, sources[-1], sources[:-1], method.force, work)
+    is_spare = not (request.measures_clusters or output.has_picture)
     if request.distances:
         from hcluster_cli.io.distances.reading import read_distances
         from hcluster_cli.io.distances.values import Pairs
@@ -47,13 +48,14 @@ def cluster_sources(
             return cut_tree(tree, rows, None, info, cutting, work)
         given = given.completed() if isinstance(given, Pairs) else given
         space = given_distances(given.condensed, given.position, work)
-        is_spare = not (request.measures_clusters or output.has_picture)
         dataset = Dataset(HeldBatches(rows, info), work, precomputed=space, may_overwrite=is_spare)
     else:
         reader = open_reader(sources, request.preparation, work)
         if isinstance(method, Birch) or (isinstance(method, Cure) and _needs_model(method, reader)):
             return _cluster_by_model(request, method, reader, stack, work)
-        dataset = Dataset(load_table(reader, work)[0], work, request.leaves_units_open)
+        is_spare &= not output.append  # A transposed table's cells are written from its values.
+        batches = load_table(reader, work)[0]
+        dataset = Dataset(batches, work, request.leaves_units_open, may_overwrite=is_spare)
     # A refined cluster's height is that of whichever subtree it equals, however deep that lies.
     needs_heights = cutting.refine and output.format == "clusters"
     needs_score = summarises and dataset.count_rows() <= _MOST_ROWS_FOR_COEFFICIENT

@@ -15,8 +15,8 @@ def title_of(fit: Fit, request: Request) -> str:
     match method:
         case TreeFile(path):
             return f"cut of {'standard input' if path == '-' else path}"
-        case Agnes(linkage):
-            detail = f"{linkage} linkage"
+        case Agnes(linkage, approximate):
+            detail = f"{'approximate ' * approximate}{linkage} linkage"
         case Diana(split):
             detail = f"{split} splits"
         case Birch():

@@ -14,7 +14,7 @@ from .cuts import MOST_COMPARED, check_counts, make_cuts, silhouette_scorer
 from .labelling import label_rows
 from .model import Model
 from .results import Fit, HeldClustering
-from .settings import Agnes, Birch, Cure, Cutting, Diana, Method, check_heights
+from .settings import Agnes, Birch, Cure, Cutting, Diana, Method, check_heights, is_approximate
 
 AnyTree = Dendrogram | TreeTop
 
@@ -22,7 +22,11 @@ AnyTree = Dendrogram | TreeTop
 def build_tree(
     space: Space, method: Agnes | Diana | Cure, work: Work, overwrite: bool = False
 ) -> Dendrogram:
-    """Return the whole tree of all points. With `overwrite`, given distances may be destroyed."""
+    """Return the whole tree of all points. With `overwrite`, the space may be destroyed."""
+    if isinstance(method, Agnes) and method.approximate:
+        from hcluster_cli.algorithms.approximate import approximate_agnes
+
+        return approximate_agnes(space, method.linkage, work, overwrite)
     if isinstance(method, Agnes):
         from hcluster_cli.algorithms.agnes import agnes
 
@@ -50,7 +54,7 @@ def cluster(
         model = fit_model(dataset, method, cutting)
         return label_rows(model, dataset.rows, dataset.space(dataset.rows), cutting, work)
     _check_cuts(dataset.rows, dataset.info, cutting)  # Now, before the time for a tree is spent.
-    space = dataset.space(dataset.rows)
+    space = dataset.space(dataset.rows, is_approximate(method))
     work.progress("Clustering", 0, None)
     tree: AnyTree
     is_by_count = cutting.min_size == 1 and not cutting.heights

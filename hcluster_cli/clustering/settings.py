@@ -34,6 +34,8 @@ class Agnes:
     """Agglomerative nesting."""
 
     linkage: str
+    approximate: bool = False
+    """Whether to look for neighbours among likely candidates only."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ class Birch:
 
 
 Method = Agnes | Diana | Cure | Birch
+
+
+def is_approximate(method: Method) -> bool:
+    """Say if the method compares likely neighbours only."""
+    return isinstance(method, Agnes) and method.approximate
 
 
 @dataclass(frozen=True)
@@ -196,6 +203,21 @@ def _cutting_rules(cutting: Cutting, preparation: Preparation) -> Rules:
         yield preparation.missing == "pairwise", message
 
 
+def _approximate_rules(linkage: str, preparation: Preparation, is_euclidean: bool) -> Rules:
+    is_angular = preparation.metric in ("cosine", "correlation")
+    supported = {"single": is_euclidean or is_angular, "ward": True, "average": is_angular}
+    yield (
+        not supported.get(linkage),
+        f"--approximate is not defined for --linkage {linkage} with --metric {preparation.metric}. "
+        "It takes ward; single with euclidean, cosine or correlation; and average with cosine or "
+        "correlation.",
+    )
+    yield (
+        preparation.missing == "pairwise",
+        "--approximate needs whole rows. Use --missing drop or mean.",
+    )
+
+
 def _method_rules(method: Method, preparation: Preparation, cutting: Cutting) -> Rules:
     metric, needs_means = preparation.metric, isinstance(method, Cure | Birch)
     if needs_means:
@@ -210,6 +232,8 @@ def _method_rules(method: Method, preparation: Preparation, cutting: Cutting) ->
                 f"--linkage {linkage} is defined for the euclidean metric only. With "
                 f"--metric {metric}, use --linkage average or complete.",
             )
+            if method.approximate:
+                yield from _approximate_rules(linkage, preparation, is_euclidean)
         case Diana(split):
             yield _one_of("--split", split, choices.SPLITS)
         case Cure():

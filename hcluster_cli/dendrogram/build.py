@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hcluster_cli.errors import RowError
-from hcluster_cli.runtime.jit import Kernel, inlined
-from hcluster_cli.runtime.sorting import SortedRows
+from hcluster_cli.runtime.jit import Kernel
+from hcluster_cli.runtime.sorting import SortedRows, root_of
 
 from .order import node_sizes
 from .tree import Dendrogram
@@ -59,7 +59,7 @@ def _join(links: Links, sets: np.ndarray, tree: Dendrogram) -> None:
     parent, node, size = sets[:, 0], sets[:, 1], sets[:, 2]
     merges = 0
     for link in range(len(links.height)):
-        small, large = _root(parent, links.first[link]), _root(parent, links.second[link])
+        small, large = root_of(parent, links.first[link]), root_of(parent, links.second[link])
         if small == large:
             continue
         if size[small] > size[large]:
@@ -70,15 +70,6 @@ def _join(links: Links, sets: np.ndarray, tree: Dendrogram) -> None:
         tree.size[merges] = size[large] = size[large] + size[small]
         parent[small], node[large] = large, len(sets) + merges
         merges += 1
-
-
-@inlined
-def _root(parent: np.ndarray, item: int) -> int:
-    """Return the root of an item's set, which is its own parent, and halve the path to it."""
-    while parent[item] != item:
-        parent[item] = parent[parent[item]]
-        item = parent[item]
-    return item
 
 
 def from_distinct_links(rows: SortedRows, links: Links) -> Dendrogram:

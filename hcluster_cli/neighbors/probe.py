@@ -12,8 +12,8 @@ from .bounds import relative_error
 _SAMPLE, _QUERIES, _LEAF_SIZE = 4096, 32, 16
 # The smaller trial tree has this many times fewer points.
 _SHRINKAGE = 8
-# With more columns, a kd-tree loses even where it prunes well.
-_MOST_COLUMNS = 64
+MOST_COLUMNS_PROBED = 64
+"""With more columns, a kd-tree loses even where it prunes well."""
 # Only a blur of a hundredth of all pairs matters, and this few searches notice that.
 _BLUR_QUERIES = 8
 
@@ -24,7 +24,7 @@ def visited_fraction(points: np.ndarray) -> float:
     It counts the leaves visited in trees over two samples, and extrapolates by a power law.
     """
     count, width = points.shape
-    if width > _MOST_COLUMNS or count < _QUERIES * _LEAF_SIZE:
+    if width > MOST_COLUMNS_PROBED or count < _QUERIES * _LEAF_SIZE:
         return 1.0
     size = min(_SAMPLE, 1 << (count.bit_length() - 1))
     leaves = _leaves_visited(points, size)

@@ -24,7 +24,8 @@ MOST_IDS_COMPARED = 1_000_000
 """In a table that is not held, repeats are sought among so many ids, which bounds the memory."""
 # BIRCH gives up less with larger batches, and each thread takes more memory.
 _CELLS_PER_BATCH = 1 << 18
-# What clustering takes beyond the points: so many copies of them, and so many bytes a row.
+# What clustering takes beyond the points: so many copies of them, and so many bytes a row. An
+# approximate tree takes at most one, in the points' own type.
 _COPIES, _BYTES_PER_ROW = 3, 250
 
 
@@ -86,7 +87,7 @@ class Dataset:
     precomputed: Space | None = None
     """The distances between the rows, if those were given in place of features."""
     may_overwrite: bool = False
-    """Whether building the tree may destroy those distances, which halves the memory."""
+    """Whether building the tree may destroy those, or the points, which halves the memory."""
 
     def __post_init__(self) -> None:
         self.info = info = self.batches.info
@@ -115,11 +116,14 @@ class Dataset:
         ((_, rows),) = self._pass(lambda on_batch: [on_batch(whole)], lambda rows: rows, "Reading")
         return rows
 
-    def space(self, rows: Rows) -> Space:
+    def space(self, rows: Rows, is_approximate: bool = False) -> Space:
         """Return the space in which the table's metric measures some of its rows."""
         if self.precomputed:
             return self.precomputed
-        needed = _COPIES * 8 * rows.points.size + _BYTES_PER_ROW * len(rows.points)
+        copies = _COPIES * 8 * rows.points.size
+        if is_approximate:
+            copies = 0 if self.may_overwrite else rows.points.nbytes
+        needed = copies + _BYTES_PER_ROW * len(rows.points)
         way_out = "hcluster cure and hcluster birch read in blocks."
         require_memory(needed, f"A tree of {len(rows.points):,} rows", way_out)
         preparation = self.info.preparation

@@ -26,6 +26,10 @@ def store(array: np.ndarray, start: int, vector: Any) -> None:
     array[start : start + LANES] = vector
 
 
+def prefetch(array: np.ndarray, index: int) -> None:
+    """Start to bring an entry of a contiguous array into the cache, and do not wait for it."""
+
+
 def splat(number: float) -> Any:
     """Return a vector with this number in every lane."""
     return np.full(LANES, number)

@@ -115,6 +115,16 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    address = builder.bitcast(builder.gep(array.data, [index]), cgutils.voidptr_t)
+    for_reading, into_second_level, as_data = _INDEX(0), _INDEX(2), _INDEX(1)
+    settings = for_reading, into_second_level, as_data
+    _call(builder, "llvm.prefetch.p0", address, *settings, result=ir.VoidType())
+    return context.get_dummy_value()
+
+
 _extend(operator.add, _FLOATS, lambda builder, a, b: builder.fadd(a, b))
 _extend(operator.sub, _FLOATS, lambda builder, a, b: builder.fsub(a, b))
 _extend(operator.mul, _FLOATS, lambda builder, a, b: builder.fmul(a, b))
@@ -138,6 +148,7 @@ _extend(operator.or_, _FLAGS, lambda builder, a, b: builder.or_(a, b))
 
 _define(lanes.load, lambda array, start: _FLOATS, _load)
 _define(lanes.store, lambda array, start, vector: types.none, _store)
+_define(lanes.prefetch, lambda array, index: types.none, _prefetch)
 _define(lanes.splat, lambda number: _FLOATS, _on_vectors(lambda _, number: number))
 _define(lanes.where, lambda flags, a, b: _FLOATS, _on_vectors(ir.IRBuilder.select))
 _any = _on_vectors(lambda builder, flags: cgutils.is_not_null(builder, _as_bits(builder, flags)))

@@ -5,23 +5,35 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .jit import inlined
 
-def sort_by(keys: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+# Whole rows are compared after so many keys, and again each time that number has doubled.
+_KEYS_BEFORE_ROWS, _CELLS_COMPARED = 8, 1 << 16
+
+
+def sort_by(
+    keys: Iterable[np.ndarray], table: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Sort stably by the first key, then the next, and so on.
 
     Return the order, and for each position in it whether its keys differ from those before it.
     Unlike `np.lexsort`, this reads a later key only where the earlier ones tie, which is several
-    times quicker on most data.
+    times quicker on most data. NaN is greatest. If the keys are the columns of a `table`, giving
+    that spares reading all of them for rows that are identical.
     """
     remaining = iter(keys)
-    values = next(remaining)
+    values = _without_nan(next(remaining))
     order = np.argsort(values)
     values = values.take(order)
     differs = np.ones(len(order), bool)
     differs[1:] = values[1:] != values[:-1]
     tied = _tied_positions(differs)
-    while len(tied) and (key := next(remaining, None)) is not None:
-        values = key[order[tied]]
+    for read, key in enumerate(remaining, 1):
+        if table is not None and read >= _KEYS_BEFORE_ROWS and read.bit_count() == 1:
+            tied = tied[_in_mixed_runs(table, order[tied], differs[tied])]
+        if not len(tied):
+            break
+        values = _without_nan(key[order[tied]])
         if np.any((values[1:] != values[:-1]) & ~differs[tied[1:]]):
             by_value = np.argsort(values)
             by_run = by_value[stable_order(np.cumsum(differs[tied])[by_value])]
@@ -29,9 +41,24 @@ def sort_by(keys: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
             differs[tied[1:]] |= values[1:] != values[:-1]
             tied = tied[_tied_positions(differs[tied])]
     # Entries that tie in every key go back into the order in which they came.
+    tied = _tied_positions(differs)
     run = np.cumsum(differs[tied])
     order[tied] = np.sort(run * len(order) + order[tied]) % len(order)
     return order, differs
+
+
+def _without_nan(values: np.ndarray) -> np.ndarray:
+    return np.fmin(values, np.inf) if values.dtype.kind == "f" else values
+
+
+def _in_mixed_runs(table: np.ndarray, rows: np.ndarray, begins: np.ndarray) -> np.ndarray:
+    """Say for each of these rows, which form runs, if any two rows of its run differ."""
+    changes, step = np.zeros(len(rows), bool), _CELLS_COMPARED // table.shape[1] + 1
+    for start in range(1, len(rows), step):
+        block = table[rows[start - 1 : start + step]]
+        changes[start : start + step] = (block[1:] != block[:-1]).any(axis=1)
+    run = np.cumsum(begins) - 1
+    return np.bincount(run, changes & ~begins)[run] > 0
 
 
 def _tied_positions(differs: np.ndarray) -> np.ndarray:
@@ -73,7 +100,7 @@ class SortedRows(NamedTuple):
 
 def sort_rows(points: np.ndarray) -> SortedRows:
     """Sort the rows by their coordinates, missing ones last."""
-    return SortedRows(*sort_by(np.fmin(column, np.inf) for column in points.T))
+    return SortedRows(*sort_by(points.T, points))
 
 
 class Groups(NamedTuple):
@@ -116,6 +143,15 @@ def cluster_members(labels: np.ndarray) -> Groups:
     """Group the rows by cluster, leaving out cluster 0 and any number that no row has."""
     groups = group_rows(labels)
     return groups.without((groups.sizes == 0) | (np.arange(groups.total) == 0))
+
+
+@inlined
+def root_of(parent: np.ndarray, item: int) -> int:
+    """Return the root of an item's set, which is its own parent, and halve the path to it."""
+    while parent[item] != item:
+        parent[item] = parent[parent[item]]
+        item = parent[item]
+    return item
 
 
 def roots_of(parent: np.ndarray) -> np.ndarray:

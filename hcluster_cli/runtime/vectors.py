@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from .jit import inlined, loop_form_of
-from .lanes import LANES, first_true, greatest, in_any, lane_sum, load, splat
+from .lanes import LANES, first_true, greatest, in_any, lane_sum, load, prefetch, splat
+
+_CACHE_LINE_BYTES = 64
 
 Elementwise = Callable[[Any, Any, Any], Any]
 """A function of two numbers, or of two arrays, and of one setting."""
@@ -54,6 +56,12 @@ def _update(step: Elementwise, out: np.ndarray, b: np.ndarray, setting: Any) -> 
 def add_scaled(a: Any, b: Any, factor: Any) -> Any:
     """Add `factor` times `b` to `a`, as a step for `update`."""
     return a + b * factor
+
+
+@inlined
+def towards(start: Any, end: Any, share: float) -> Any:
+    """Go this share of the way from `start` to `end`, as a step for `update`."""
+    return start + (end - start) * share
 
 
 @inlined
@@ -121,6 +129,26 @@ def _total_of(values: np.ndarray) -> float:
     total = 0.0
     for i in range(len(values)):
         total += values[i]
+    return total
+
+
+@inlined
+def prefetch_row(row: np.ndarray) -> None:
+    """Ask for a row that will be read soon, so that the waits for several rows overlap."""
+    for index in range(0, len(row), _CACHE_LINE_BYTES // row.itemsize):
+        prefetch(row, index)
+
+
+def squared_distance(a: np.ndarray, b: np.ndarray) -> float:
+    """Return the sum of squared differences, added in any order and in the arrays' own type."""
+    return np.square(a - b).sum()
+
+
+@loop_form_of(squared_distance, fastmath={"reassoc", "contract"})
+def _squared_distance(a: np.ndarray, b: np.ndarray) -> float:
+    total = a.dtype.type(0)
+    for i in range(len(a)):
+        total += (a[i] - b[i]) * (a[i] - b[i])
     return total
 
 

@@ -57,9 +57,8 @@ def move_centre(centres: Centres, at: Any, step: Any) -> None:
 
 
 @inlined
-def pool_spreads(centres: Centres, kept: Any, gone: Any, share: Any, square: Any) -> None:
+def pool_spreads(spread: np.ndarray, kept: Any, gone: Any, share: Any, square: Any) -> None:
     """Give `kept` the union's spread. `gone` has `share` of it, and its centre is `square` away."""
-    spread = centres.spread
     spread[kept] = (1 - share) * (spread[kept] + share * square) + share * spread[gone]
 
 
@@ -71,7 +70,7 @@ def pool_centres(centres: Centres, kept: int, gone: int, share: float, width: in
         apart = difference(centres, (kept, axis), (gone, axis))
         move_centre(centres, (kept, axis), apart * share)
         square += apart * apart
-    pool_spreads(centres, kept, gone, share, square)
+    pool_spreads(centres.spread, kept, gone, share, square)
 
 
 @inlined

@@ -176,7 +176,8 @@ class ProductClusters(Clusters):
             share = self._linkage.share(weight[taken], weight[into])
             apart = moments.difference(centres, into, taken)
             moments.move_centre(centres, into, apart * share[:, None])
-            moments.pool_spreads(centres, into, taken, share, np.einsum("ij,ij->i", apart, apart))
+            squares = np.einsum("ij,ij->i", apart, apart)
+            moments.pool_spreads(centres.spread, into, taken, share, squares)
             added = moments.added_to_squares(self._linkage, centres.spread[into])
             self._bounds.place(into, centres.centre[into], centres.residue[into], added)
 

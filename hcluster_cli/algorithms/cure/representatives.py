@@ -4,7 +4,7 @@ Two clusters are as far apart as their closest representatives. After a merge th
 from all the members, by a farthest-first traversal that starts farthest from the mean.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -134,7 +134,9 @@ def representative_count(geometry: CureGeometry, slot: int) -> int:
 def unite(geometry: CureGeometry, slots: Slots, kept: int, gone: int) -> None:
     """Give the slot `kept` the mean and the members of the union, but not its representatives."""
     share = slots.weight[gone] / (slots.weight[kept] + slots.weight[gone])
-    vectors.update(_towards, geometry.clusters.mean[kept], geometry.clusters.mean[gone], share)
+    vectors.update(
+        vectors.towards, geometry.clusters.mean[kept], geometry.clusters.mean[gone], share
+    )
     append_members(geometry.members, kept, gone)
 
 
@@ -155,13 +157,8 @@ def choose_representatives(geometry: CureGeometry, slot: int) -> None:
     for i in range(len(picks)):
         pick = geometry.points[rows[picks[i] if has_choice else i]]
         vectors.apply(
-            _towards, geometry.representatives[rows[i]], pick, mean, geometry.shrinking.share
+            vectors.towards, geometry.representatives[rows[i]], pick, mean, geometry.shrinking.share
         )
-
-
-@inlined
-def _towards(start: Any, end: Any, share: float) -> Any:
-    return start + (end - start) * share
 
 
 @jitable
