@@ -3,7 +3,8 @@
 A micro-cluster is a count, a mean and a spread, which cannot cancel as the paper's sums of squares
 do (BETULA: Lang and Schubert 2020). Instead of growing a tree under a threshold, this divides the
 rows from the top, always where they are most spread, until the budget is used. So there is no
-threshold to choose, and the result does not depend on the units.
+threshold to choose, and the result does not depend on the units. A wide table is divided along its
+leading principal axes, since no one of its columns holds much of the spread.
 """
 
 from collections.abc import Iterable
@@ -11,8 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hcluster_cli.metrics.distances import cached_rows
 from hcluster_cli.metrics.precision import conditioned, exponent_for_differences
+from hcluster_cli.runtime.blas import matmul
+from hcluster_cli.runtime.hashing import row_hashes
 from hcluster_cli.runtime.sorting import sums_by_label
+from hcluster_cli.runtime.work import Work
 
 # Batches are folded together once so many times the budget are waiting. A longer wait takes more
 # memory, and fewer folds.
@@ -20,6 +25,9 @@ _BACKLOG = 4
 # A round divides the cells whose squared error is at least this share of the greatest. A lower
 # share takes fewer rounds, and strays further from always dividing the worst cell.
 _WORTH_DIVIDING = 1 / 6
+# A table of over twice so many columns is divided along so many axes. More would divide it a little
+# better, and take longer in proportion.
+_AXES, _POWER_STEPS = 24, 2
 
 
 class MicroClusters(NamedTuple):
@@ -33,17 +41,17 @@ class MicroClusters(NamedTuple):
 
 def summarise(points: np.ndarray, most: int) -> MicroClusters:
     """Fold one batch of points into at most `most` micro-clusters."""
-    return _folded(MicroClusters(np.ones(len(points)), points, np.zeros(len(points))), most)
+    return _folded(MicroClusters(np.ones(len(points)), points, np.zeros(len(points))), most, Work())
 
 
-def combine(batches: Iterable[MicroClusters], most: int) -> MicroClusters:
+def combine(batches: Iterable[MicroClusters], most: int, work: Work) -> MicroClusters:
     """Fold the micro-clusters of all batches into at most `most`. Their order matters."""
     waiting: list[MicroClusters] = []
     for batch in batches:
         waiting.append(batch)
         if sum(len(part.size) for part in waiting) > _BACKLOG * most:
-            waiting = [_folded(_joined(waiting), most)]
-    return _folded(_joined(waiting), most)
+            waiting = [_folded(_joined(waiting), most, work)]
+    return _folded(_joined(waiting), most, work)
 
 
 def _joined(parts: list[MicroClusters]) -> MicroClusters:
@@ -52,15 +60,45 @@ def _joined(parts: list[MicroClusters]) -> MicroClusters:
     return joined
 
 
-def _folded(parts: MicroClusters, most: int) -> MicroClusters:
+def _folded(parts: MicroClusters, most: int, work: Work) -> MicroClusters:
     if len(parts.size) <= most:
         return parts
     frame = conditioned(parts.mean)
-    cell, count = _divide(frame.points, parts.size, most)
-    size, mean, errors = _cell_moments(frame.points, parts.size, cell, count)
+    points, width = frame.points, parts.mean.shape[1]
+    is_wide = width > 2 * _AXES
+    cell, count = _divide(
+        _on_leading_axes(points, parts.size, work) if is_wide else points, parts.size, most
+    )
+
+    def of_columns(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        columns = np.ascontiguousarray(points[:, start:stop])
+        _, mean, errors = _cell_moments(columns, parts.size, cell, count)
+        return mean, errors.sum(axis=1)
+
+    means, errors = zip(*work.spans(of_columns, width, 2 * _AXES), strict=True)
+    size = np.bincount(cell, parts.size)
     within = np.bincount(cell, parts.size * np.square(np.ldexp(parts.spread, -frame.exponent)))
-    spread = np.ldexp(np.sqrt((errors.sum(axis=1) + within) / size), frame.exponent)
-    return MicroClusters(size, frame.restored(mean), spread)
+    spread = np.ldexp(np.sqrt((sum(errors) + within) / size), frame.exponent)
+    return MicroClusters(size, frame.restored(np.hstack(means)), spread)
+
+
+def _on_leading_axes(points: np.ndarray, weights: np.ndarray, work: Work) -> np.ndarray:
+    """Return the leading principal components, by subspace iteration (Halko et al. 2011)."""
+    (count, width), shares = points.shape, weights / weights.sum()
+    mean, step = matmul(shares, points), 4 * cached_rows(width)
+    axes = row_hashes(0, np.arange(width * _AXES)).reshape(width, _AXES) / 2.0**64 - 0.5
+
+    def times_covariance(start: int, stop: int) -> np.ndarray:
+        centred = points[start:stop] - mean
+        return matmul(centred.T, matmul(centred, axes) * shares[start:stop, None])
+
+    def projected(start: int, stop: int) -> np.ndarray:
+        return matmul(points[start:stop] - mean, axes)
+
+    for _ in range(_POWER_STEPS):
+        product = np.sum(work.spans(times_covariance, count, step), axis=0)
+        axes = np.linalg.svd(product, full_matrices=False)[0]
+    return np.concatenate(work.spans(projected, count, step))
 
 
 def _cell_moments(

@@ -60,7 +60,8 @@ def fit_cure(dataset: Dataset, method: Cure, cutting: Cutting, work: Work) -> Mo
 def fit_birch(dataset: Dataset, method: Birch, cutting: Cutting, work: Work) -> Model:
     """Cluster micro-clusters by Ward's linkage. K-means from each cut gives its prototypes."""
     info, metric, most = dataset.info, dataset.info.preparation.metric, method.micro_clusters
-    micro = birch.combine(dataset.map(partial(_summarise, most, metric), "Summarising"), most)
+    summaries = dataset.map(partial(_summarise, most, metric), "Summarising")
+    micro = birch.combine(summaries, most, work)
     count = len(micro.size)
     check_counts(cutting, count, "micro-cluster" if count < info.points else "row")
     radius = np.sum(micro.size / micro.size.sum() * micro.spread)

@@ -118,7 +118,8 @@ class Conditioned(NamedTuple):
 def conditioned(points: np.ndarray) -> Conditioned:
     """Move the points towards the origin and scale them, as far as that rounds nothing."""
     # Numbers within a factor of two of each other subtract exactly (Sterbenz's lemma).
-    columns = np.ascontiguousarray(points.T)
+    # NumPy reduces quickly only along rows that are long.
+    columns = points.T if points.shape[1] > 32 else np.ascontiguousarray(points.T)
     low, high = columns.min(axis=1), columns.max(axis=1)
     offset = np.where((low > 0) & (high / 2 <= low), low, 0.0)
     offset = np.where((high < 0) & (low / 2 >= high), high, offset)

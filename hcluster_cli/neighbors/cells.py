@@ -20,7 +20,7 @@ from hcluster_cli.runtime.work import Work
 Value = TypeVar("Value")
 
 THOROUGH, QUICK = (4, 2), (2, 1)
-"""How many cells a point joins in the first division and in the second. From then on it joins one."""
+"""How many cells a point joins in the first division and in the second. Later it joins one."""
 # A division aims at cells of the usual size, and any that is above the largest is divided again.
 _USUAL_SIZE, _LARGEST_SIZE = 240, 800
 # More centres find neighbours more surely, and cost a longer product for each point.
@@ -36,7 +36,7 @@ def map_cells(
     overlaps: tuple[int, ...],
     work: Work,
 ) -> Iterator[list[Value]]:
-    """Yield `function` of each cell's rows, in batches. The cells cover these `rows` of `points`."""
+    """Yield `function` of each cell's rows, in batches. The cells cover these `rows`."""
 
     def on_cells(cell: np.ndarray) -> list[Value]:
         return [function(own) for own in _small_cells(points, cell, overlaps[1:])]
@@ -50,7 +50,7 @@ def map_cells(
 
 
 def centred_block(points: np.ndarray, rows: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """Return these rows less the origin, as float32. Near the origin, products keep their digits."""
+    """Return these rows less the origin, as float32. Near it, products keep their digits."""
     block = np.empty((len(rows), points.shape[1]), np.float32)
     _gather.compiled(points, rows, origin, block)
     return block

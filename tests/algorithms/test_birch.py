@@ -11,11 +11,11 @@ from tests.algorithms.support import WORK, blobs
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(1, 0), (1e200, 0), (1e-200, 0), (1, 1e9)])
-@pytest.mark.parametrize("width", [2, 9])
+@pytest.mark.parametrize("width", [2, 9, 70])
 def test_summaries_keep_the_count_mean_and_spread(factor, offset, width):
     points = blobs(6000, width)
     blocks = [summarise(block * factor + offset, 100) for block in np.split(points, 12)]
-    size, mean, spread = combine(blocks, 100)
+    size, mean, spread = combine(blocks, 100, WORK)
     mean, spread = (mean - offset) / factor, spread / factor
     assert len(size) == 100
     assert size.sum() == 6000

@@ -44,7 +44,7 @@ class _Rule(NamedTuple):
     """A horizon up to this distance has no slack."""
     ceiling: float
     most: int
-    """The greatest distance of a merge, and the greatest number of merges, counted from the first."""
+    """The greatest distance of a merge, and the most merges, counted from the very first."""
 
 
 class _Clusters(NamedTuple):

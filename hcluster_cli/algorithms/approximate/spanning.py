@@ -1,10 +1,12 @@
 """A spanning tree from the minimum spanning trees of overlapping cells.
 
 By the cycle property, an edge of the true tree is in the tree of every cell that has both its ends.
-So no edge is lost but those whose ends share no cell, and a cut never joins what the exact one parts.
+So no edge is lost but those whose ends share no cell, and a cut at a height never joins what the
+exact tree keeps apart.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -80,7 +82,7 @@ def _prim(
         own, square = products[point], squares[point]
         lengths[point] = squares[point] = np.inf
         # The compiler runs a minimum in SIMD only if it is of integers, so this uses the bits.
-        least = np.iinfo(np.int64).max
+        least: Any = np.iinfo(np.int64).max
         for i in range(len(own)):
             length = abs(square + squares[i] - own[i] - own[i])
             nearest[i] = point if length < lengths[i] else nearest[i]
