@@ -42,8 +42,9 @@ _VISITED_POINTWISE_LARGE      = 0.1       #                       up to this sha
 CLUSTERS_FOR_MEAN_DISTANCES   = 3_000     # average on a matrix   average on a kd-tree
 _EXACT_ROWS                   = 15_000    # exact, even if an     among likely neighbours
                                           # approximation will do
-_CURE_PLAIN_ROWS              = 3_000     # products in NumPy     a kd-tree, if it prunes
-_CURE_VISITED                 = 0.12      # a kd-tree             products
+_CURE_PLAIN_ROWS              = 3_000     # products in NumPy     compiled code
+_CURE_PLAIN_TERMS             = 2e8       # products in NumPy     compiled code
+_CURE_VISITED                 = 0.12      # a kd-tree             lists
 _DIANA_PLAIN_ROWS             = 3_000     # NumPy                 compiled code
 _DIANA_PLAIN_TERMS            = 7.5e7     # NumPy                 compiled code
 _DIANA_UNSORTED_ROWS          = 19_999    # points as they come   points in a kd-tree's order
@@ -52,12 +53,13 @@ DIANA_SINGLE_SPLITS           = 2_000     # one split at a time   the whole tree
 
 
 class Algorithm(Enum):
-    """The ways to do AGNES. Each value is how `-v` describes it."""
+    """The ways to do AGNES and CURE. Each value is how `-v` describes it."""
 
     SQUARE = "a full matrix in NumPy"
     CONDENSED = "one triangle of distances"
-    PRODUCTS = "matrix products over the clusters' centres"
+    PRODUCTS = "matrix products"
     KD_TREE = "a kd-tree"
+    LISTS = "lists of near representatives"
     FILTER = "one pass over the pairs"
     COMPILED_FILTER = "one compiled pass over the pairs"
 
@@ -159,11 +161,14 @@ def require_room(space: Space, linkage: str, algorithm: Algorithm, overwrite: bo
         raise too_large(needed, available, job, way_out)
 
 
-def cure_uses_kd_tree(space: Space) -> bool:
-    """Say if CURE is quicker with a compiled kd-tree than with matrix products."""
-    if space.rows <= _CURE_PLAIN_ROWS:
-        return False
-    return visited_fraction(space.points) < _CURE_VISITED or _products_blur(space)
+def plan_cure(space: Space) -> Algorithm:
+    """Return the quickest way for CURE to search among distinct points."""
+    is_few = space.rows <= _CURE_PLAIN_ROWS
+    if is_few and space.rows**2 / 2 * space.width <= _CURE_PLAIN_TERMS:
+        return Algorithm.PRODUCTS
+    if not is_few and (visited_fraction(space.points) < _CURE_VISITED or _products_blur(space)):
+        return Algorithm.KD_TREE
+    return Algorithm.LISTS
 
 
 def diana_compiles(space: Space) -> bool:

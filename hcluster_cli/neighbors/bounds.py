@@ -8,13 +8,14 @@ float64 differences decide among them.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hcluster_cli.metrics.distances import cached_slices
 from hcluster_cli.runtime.blas import matmul
-from hcluster_cli.runtime.jit import inlined
+from hcluster_cli.runtime.jit import inlined, jitable
 
 ABSENT = 2.0**90
 """The squared length of a removed point: beyond any true bound, and still a float32."""
@@ -128,6 +129,12 @@ class ProductBounds:
         return rows, columns, values, rest.astype(np.float64) / self.unit
 
     @property
+    def greatest_shortfall(self) -> float:
+        """Return the most by which a product of two rows can be under the true value."""
+        _, _, relative_error, absolute_error = self.frame
+        return 5 * (relative_error * abs(float(self.rows[:, -2].max())) + absolute_error)
+
+    @property
     def queries_a_block(self) -> int:
         """Return the best size of a block. A wide product needs many to pay for reading `rows`."""
         return max(_BOUNDS_PER_BLOCK // len(self.rows), min(self.rows.shape[1] + 8, 256))
@@ -154,6 +161,22 @@ def place_one(
         row[axis] = scaled = (point[axis] - frame.origin[axis] + residue[axis]) * frame.scale
         square += scaled * scaled
     row[-2] = square * (1 - frame.relative_error) - frame.absolute_error
+
+
+@partial(jitable, fastmath={"reassoc", "contract"})
+def least_bound(rows: np.ndarray, own: np.ndarray, other: int) -> float:
+    """Return the least bound from some rows to another, in a kernel. Four share each load."""
+    its, last, least = rows[other], len(own) - 1, np.inf
+    for first in range(0, len(own), 4):
+        a, b = rows[own[first]], rows[own[min(first + 1, last)]]
+        c, d = rows[own[min(first + 2, last)]], rows[own[min(first + 3, last)]]
+        with_a = with_b = with_c = with_d = rows.dtype.type(0)
+        for axis in range(len(its) - 2):
+            with_a, with_b = with_a + a[axis] * its[axis], with_b + b[axis] * its[axis]
+            with_c, with_d = with_c + c[axis] * its[axis], with_d + d[axis] * its[axis]
+        least = min(least, a[-2] - 2.0 * with_a, b[-2] - 2.0 * with_b)
+        least = min(least, c[-2] - 2.0 * with_c, d[-2] - 2.0 * with_d)
+    return least + its[-2]
 
 
 def product_bounds(points: np.ndarray, around: np.ndarray | None = None) -> ProductBounds:

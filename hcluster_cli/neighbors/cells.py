@@ -13,8 +13,8 @@ import numpy as np
 
 from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.hashing import row_hashes
-from hcluster_cli.runtime.jit import Kernel, inlined
-from hcluster_cli.runtime.vectors import prefetch_row
+from hcluster_cli.runtime.jit import Kernel
+from hcluster_cli.runtime.vectors import insert, prefetch_row
 from hcluster_cli.runtime.work import Work
 
 Value = TypeVar("Value")
@@ -141,13 +141,3 @@ def _best_columns(
             if value < limit:
                 insert(least, best, value, column)
                 limit = least[-1]
-
-
-@inlined
-def insert(values: np.ndarray, items: np.ndarray, value: float, item: int) -> None:
-    """Put an item into a list that ascends by value. The last of the list drops out."""
-    place = len(values) - 1
-    while place > 0 and values[place - 1] > value:
-        values[place], items[place] = values[place - 1], items[place - 1]
-        place -= 1
-    values[place], items[place] = value, item

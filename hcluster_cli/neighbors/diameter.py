@@ -3,6 +3,7 @@
 A few steps of "go to the farthest point" give a distant pair. Under a norm, a point near that
 pair's middle cannot belong to a more distant one (after Malandain and Boissonnat 2002). The other
 points, the candidates, are compared in chunks, and two chunks are skipped if their boxes are near.
+In many columns neither rules out much, and matrix products do.
 """
 
 from typing import NamedTuple
@@ -11,9 +12,13 @@ import numpy as np
 
 from hcluster_cli.metrics.distances import add_term, distance, distance_block, sweep
 from hcluster_cli.metrics.formulas import Formula
+from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.jit import inlined, jitable, loop_form_of
 from hcluster_cli.runtime.lanes import LANES
 from hcluster_cli.runtime.vectors import argmax
+from hcluster_cli.runtime.work import Work
+
+from .bounds import ProductBounds
 
 MOST_COLUMNS_BOXED = 12
 """With more columns, boxes rule out too little to pay for their test."""
@@ -25,6 +30,8 @@ _STEPS = 3
 _LONGEST_CHUNK = 512
 # In NumPy, larger blocks cost fewer calls, and measure more pairs twice.
 _ROWS_PER_BLOCK = 128
+# A tile this large is a good matrix product, and still fits the cache.
+_TILE_ROWS, _TILE_COLUMNS = 256, 1024
 
 Pair = tuple[float, int, int]
 """A distance, and the positions of its two points."""
@@ -37,6 +44,8 @@ class Scratch(NamedTuple):
     """The candidates' coordinates."""
     positions: np.ndarray
     """The candidates' positions among all the points."""
+    is_hopeful: np.ndarray
+    """Whether a candidate could be the first point of the farthest pair."""
     distances: np.ndarray
     boxes: np.ndarray
     """The low and the high corner of each chunk of candidates."""
@@ -46,7 +55,8 @@ def scratch_for(count: int, width: int) -> Scratch:
     """Allocate the space for a search among up to `count` points."""
     chunks = max(count // _LONGEST_CHUNK, int(count**0.5)) + LANES
     boxes = np.empty((2 * chunks, 2, width))
-    return Scratch(np.empty((width, count)), np.empty(count, np.int64), np.empty(count), boxes)
+    by_candidate = np.empty(count, np.int64), np.ones(count, bool), np.empty(count)
+    return Scratch(np.empty((width, count)), *by_candidate, boxes)
 
 
 def farthest_pair(
@@ -104,8 +114,22 @@ def find_candidates(
     for axis in range(len(columns)):
         for i in range(count):
             scratch.columns[axis, i] = columns[axis, scratch.positions[i]]
-    _fit_boxes(scratch, count)
+    if len(columns) <= MOST_COLUMNS_BOXED:
+        _fit_boxes(scratch, count)
     return best, count
+
+
+def rule_out_by_products(scratch: Scratch, count: int, work: Work) -> None:
+    """Leave hopeful only the candidates whose Euclidean distance to a later one may be greatest."""
+    bounds = ProductBounds(scratch.columns[:, :count].T, np.float32, None)
+
+    def greatest(start: int, stop: int) -> np.ndarray:
+        queries, firsts = bounds.queries(slice(start, stop)), range(start, count, _TILE_COLUMNS)
+        tiles = (matmul(bounds.rows[at : at + _TILE_COLUMNS], queries.T) for at in firsts)
+        return np.max([tile.max(axis=0) for tile in tiles], axis=0)
+
+    farthest = np.concatenate(work.spans(greatest, count, _TILE_ROWS))
+    scratch.is_hopeful[:count] = farthest >= farthest.max() - bounds.greatest_shortfall
 
 
 @jitable
@@ -127,6 +151,8 @@ def compare_candidates(
             distances = scratch.distances[: min(size, count - other * size)]
             for i in range(one * size, min((one + 1) * size, count)):
                 point = columns[:, i]
+                if not scratch.is_hopeful[i]:
+                    continue
                 if prunes and _upper_bound(formula, point, point, box) <= best[0]:
                     continue
                 sweep(formula, point, columns, other * size, distances)

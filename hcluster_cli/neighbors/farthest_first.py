@@ -15,7 +15,7 @@ from hcluster_cli.metrics.formulas import Formula, SquaredEuclidean
 from hcluster_cli.metrics.precision import conditioned
 from hcluster_cli.runtime.hashing import row_hashes
 from hcluster_cli.runtime.jit import Kernel, inlined, jitable, worth_compiling
-from hcluster_cli.runtime.vectors import argmax, keep_least, update
+from hcluster_cli.runtime.vectors import argmax, keep_least, square_between, update
 from hcluster_cli.runtime.work import Work
 
 from . import kdtree
@@ -57,6 +57,28 @@ def traverse(state: Traversal, count: int, picks: np.ndarray) -> None:
     """Fill `picks`, whose first entry is given, from the first `count` points."""
     for i in range(1, len(picks)):
         picks[i] = _farthest_after(state, picks[i - 1], 0, count)
+
+
+@jitable
+def traverse_lazily(
+    points: np.ndarray, rows: np.ndarray, picks: np.ndarray, to_picks: np.ndarray, seen: np.ndarray
+) -> None:
+    """Fill `picks`, whose first entry is given, from these rows of a wide table, in a kernel.
+
+    A row is measured against later picks only while it could still be the farthest (Minoux 1978).
+    The last two arguments are scratch space.
+    """
+    for i in range(len(rows)):
+        to_picks[i], seen[i] = -1.0 if rows[i] == picks[0] else np.inf, 0
+    for made in range(1, len(picks)):
+        farthest, greatest = 0, -1.0
+        for i in range(len(rows)):
+            while to_picks[i] > greatest and seen[i] < made:
+                square = square_between(points[rows[i]], points[picks[seen[i]]])
+                to_picks[i], seen[i] = min(to_picks[i], square), seen[i] + 1
+            if to_picks[i] > greatest:
+                farthest, greatest = i, to_picks[i]
+        picks[made], to_picks[farthest] = rows[farthest], -1.0
 
 
 @inlined

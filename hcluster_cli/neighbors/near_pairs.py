@@ -17,8 +17,7 @@ from hcluster_cli.runtime.work import Work
 
 from .bounds import ProductBounds
 
-# One point in so many is sampled, and a threshold is the second nearest of those. A larger sample
-# costs more products, and lets fewer pairs through.
+# One point in so many is sampled. A larger sample costs more, and lets fewer pairs through.
 _POINTS_PER_SAMPLED = 32
 # A tile this large is a good matrix product, and still fits the cache.
 _TILE_ROWS, _TILE_COLUMNS = 384, 1024
@@ -41,9 +40,14 @@ def weigh(bounds: np.ndarray, row_scales: np.ndarray, column_scales: np.ndarray)
     return bounds
 
 
-def near_pairs(bounds: ProductBounds, scales: np.ndarray, work: Work) -> tuple[np.ndarray, Entries]:
-    """Return each row's threshold, and all bounds that are under their owner's, after `weigh`."""
-    thresholds = _thresholds(bounds, scales, work)
+def near_pairs(
+    bounds: ProductBounds, scales: np.ndarray, work: Work, rank: int = 2
+) -> tuple[np.ndarray, Entries]:
+    """Return each row's threshold, and all bounds that are under their owner's, after `weigh`.
+
+    A threshold is the bound to the sampled row that is nearest but `rank` - 1.
+    """
+    thresholds = _thresholds(bounds, scales, rank, work)
     order = np.argsort(-thresholds, kind="stable").astype(np.int32)
     rows, limits, scales = bounds.rows.take(order, axis=0), thresholds[order], scales[order]
 
@@ -67,21 +71,22 @@ def near_pairs(bounds: ProductBounds, scales: np.ndarray, work: Work) -> tuple[n
     return thresholds, Entries(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _thresholds(bounds: ProductBounds, scales: np.ndarray, work: Work) -> np.ndarray:
+def _thresholds(bounds: ProductBounds, scales: np.ndarray, rank: int, work: Work) -> np.ndarray:
     count = len(scales)
-    sample = np.argsort(scrambled(np.arange(count)))[: count // _POINTS_PER_SAMPLED + 3]
+    sample = np.argsort(scrambled(np.arange(count)))[: count // _POINTS_PER_SAMPLED + rank + 1]
     sampled_rows = bounds.rows[sample]
 
-    def second_least(start: int, stop: int) -> np.ndarray:
+    def of_rank(start: int, stop: int) -> np.ndarray:
         block = matmul(bounds.queries(slice(start, stop)), sampled_rows.T)
         weigh(block, scales[start:stop], scales[sample])
         own = np.flatnonzero((start <= sample) & (sample < stop))
         block[sample[own] - start, own] = np.inf
-        block[np.arange(len(block)), block.argmin(axis=1)] = np.inf
+        for _ in range(rank - 1):
+            block[np.arange(len(block)), block.argmin(axis=1)] = np.inf
         return block.min(axis=1)
 
     step = min(max((1 << 20) // len(sample), 64), _TILE_ROWS)
-    least = np.concatenate(work.spans(second_least, count, step))
+    least = np.concatenate(work.spans(of_rank, count, step))
     # Less the rounding of a product, so that no crowd of equal distances gets under it by chance.
     rounding = (bounds.rows[:, -2] * scales + np.abs(least)) * bounds.frame.relative_error
     return (least - rounding).astype(least.dtype)

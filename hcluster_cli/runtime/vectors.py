@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .jit import inlined, loop_form_of
+from .jit import inlined, jitable, loop_form_of
 from .lanes import LANES, first_true, greatest, in_any, lane_sum, load, prefetch, splat
 
 _CACHE_LINE_BYTES = 64
@@ -119,6 +119,21 @@ def dot(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
+@jitable
+def square_between(a: np.ndarray, b: np.ndarray) -> float:
+    """Return the sum of squared differences, added in the order of `dot`."""
+    total, vectorised = 0.0, len(a) - len(a) % LANES
+    if vectorised:
+        sums = splat(0.0)
+        for start in range(0, vectorised, LANES):
+            differences = load(a, start) - load(b, start)
+            sums = sums + differences * differences
+        total = lane_sum(sums)
+    for i in range(vectorised, len(a)):
+        total += (a[i] - b[i]) * (a[i] - b[i])
+    return total
+
+
 def total_of(values: np.ndarray) -> float:
     """Return the sum of the values, added in any order."""
     return values.sum()
@@ -152,6 +167,16 @@ def _squared_distance(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
+@inlined
+def insert(values: np.ndarray, items: np.ndarray, value: float, item: int) -> None:
+    """Put an item into a list that ascends by value. The last of the list drops out."""
+    place = len(values) - 1
+    while place > 0 and values[place - 1] > value:
+        values[place], items[place] = values[place - 1], items[place - 1]
+        place -= 1
+    values[place], items[place] = value, item
+
+
 def take_columns(points: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
     """Copy these rows of `points` into the first columns of `columns`."""
     columns[:, : len(rows)] = points[rows].T
@@ -176,12 +201,18 @@ def partition(table: np.ndarray, start: int, side: np.ndarray, scratch: np.ndarr
 
 @loop_form_of(partition)
 def _partition(table: np.ndarray, start: int, side: np.ndarray, scratch: np.ndarray) -> int:
-    negatives = 0
+    # The columns at both ends that are on their own side already stay where they are.
+    first, stop, negatives = 0, len(side), 0
+    while first < stop and side[first] < 0:
+        first += 1
+    while first < stop and side[stop - 1] >= 0:
+        stop -= 1
+    side = side[first:stop]
     for row in range(len(table)):
-        values = table[row, start:]
+        values = table[row, start + first :]
         negatives = 0
         for i in range(len(side)):  # Writing to both sides spares a branch that no one can predict.
             values[negatives] = scratch[i - negatives] = values[i]
             negatives += side[i] < 0
         update(overwrite, values[negatives : len(side)], scratch, 0.0)
-    return negatives
+    return first + negatives

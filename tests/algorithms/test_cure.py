@@ -3,7 +3,8 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist
 
-from hcluster_cli.algorithms.cure import Shrinking, cure, representatives_of
+from hcluster_cli.algorithms.cure import Shrinking, cure, cure_without_outliers, representatives_of
+from hcluster_cli.algorithms.planner import Algorithm
 from hcluster_cli.metrics.measure import measure
 from hcluster_cli.neighbors import farthest_first
 from hcluster_cli.neighbors.farthest_first import farthest_sample
@@ -19,44 +20,75 @@ from tests.algorithms.support import (
     tied_sets,
 )
 
-BOTH_SEARCHES = pytest.mark.parametrize("in_tree", [False, True])
+COMPILED = [Algorithm.KD_TREE, Algorithm.LISTS]
+EACH_SEARCH = pytest.mark.parametrize("search", [Algorithm.PRODUCTS, *COMPILED])
 
 
-def tree_of(points, shrinking, work, in_tree=None, partitions=1):
-    with planning("cure_uses_kd_tree", in_tree):
+def tree_of(points, shrinking, work, search=None, partitions=1):
+    with planning("plan_cure", search):
         return cure(measure(points, "euclidean"), shrinking, partitions, work)
 
 
-@BOTH_SEARCHES
+@EACH_SEARCH
 @pytest.mark.parametrize(("count", "shrink"), [(10, 0.3), (3, 0.5), (2, 0.0)])
-def test_equals_the_definition(in_tree, count, shrink):
+def test_equals_the_definition(search, count, shrink):
     points = blobs(130, 2, seed=count)
-    tree = tree_of(points, Shrinking(count, shrink), WORK, in_tree)
+    tree = tree_of(points, Shrinking(count, shrink), WORK, search)
     rows, heights = zip(*naive_cure(points, count, shrink), strict=True)
     assert members(tree) == list(rows)
     np.testing.assert_allclose(tree.height, heights)
 
 
-@BOTH_SEARCHES
+@EACH_SEARCH
 @pytest.mark.parametrize(
     ("settings", "same_as"), [(Shrinking(4, 1.0), "centroid"), (Shrinking(999, 0.0), "single")]
 )
-def test_the_extremes_are_linkages(in_tree, settings, same_as):
+def test_the_extremes_are_linkages(search, settings, same_as):
     points = blobs(400, 2)
-    tree = tree_of(points, settings, WORK, in_tree)
+    tree = tree_of(points, settings, WORK, search)
     np.testing.assert_allclose(tree.height, linkage(points, same_as)[:, 2])
 
 
 @pytest.mark.parametrize("name", tied_sets())
 @pytest.mark.parametrize("partitions", [1, 3])
-def test_neither_order_nor_search_changes_the_tree(name, partitions):
+@pytest.mark.parametrize("search", COMPILED)
+def test_neither_order_nor_search_changes_the_tree(search, name, partitions):
     points, settings = tied_sets()[name], Shrinking(10, 0.3)
     order = np.random.default_rng(0).permutation(len(points))
-    first = tree_of(points, settings, Work(1), False, partitions)
-    second = tree_of(points[order], settings, Work(3), True, partitions)
+    first = tree_of(points, settings, Work(1), Algorithm.PRODUCTS, partitions)
+    second = tree_of(points[order], settings, Work(3), search, partitions)
     twins = len(points) - len(np.unique(points, axis=0))
     np.testing.assert_allclose(second.height, first.height)
     assert members(second, order)[twins:] == members(first)[twins:]
+
+
+@pytest.mark.parametrize(
+    ("kind", "shrinking", "partitions"),
+    [
+        ("normal", Shrinking(10, 0.3), 1),
+        ("normal", Shrinking(1, 0.8), 1),
+        ("cauchy", Shrinking(5, 0.2), 1),
+        ("blobs", Shrinking(10, 0.3), 3),
+        ("blobs", Shrinking(3, 0.0), 1),
+    ],
+)
+def test_lists_give_the_tree_of_plain_products_in_many_columns(kind, shrinking, partitions):
+    rng, shape = np.random.default_rng(1), (1300, 35)
+    tables = {"normal": rng.normal(size=shape), "cauchy": rng.standard_cauchy(shape)}
+    points = tables.get(kind, blobs(*shape, centres=9))
+    plain = tree_of(points, shrinking, WORK, Algorithm.PRODUCTS, partitions)
+    listed = tree_of(points, shrinking, WORK, Algorithm.LISTS, partitions)
+    np.testing.assert_allclose(listed.height, plain.height)
+    assert members(listed) == members(plain)
+
+
+def test_lists_set_the_same_outliers_aside():
+    space, found = measure(blobs(1300, 20, centres=6), "euclidean"), []
+    for search in (Algorithm.PRODUCTS, Algorithm.LISTS):
+        with planning("plan_cure", search):
+            found.append(cure_without_outliers(space, Shrinking(10, 0.3), 2, 6, WORK))
+    assert (found[0] == 0).any()
+    np.testing.assert_array_equal(*found)
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(1e300, 0), (1e-300, 0), (1, 2.0**40)])

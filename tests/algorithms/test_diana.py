@@ -62,6 +62,18 @@ def test_how_a_search_is_shared_out_breaks_no_tie(monkeypatch):
     assert np.array_equal(np.column_stack(alone), np.column_stack(shared))
 
 
+@pytest.mark.parametrize("kind", ["normal", "binary", "far"])
+def test_ruling_out_by_products_changes_no_split(kind, monkeypatch):
+    rng = np.random.default_rng(3)
+    points = rng.integers(0, 2, (900, 30)) * 1.0 if kind == "binary" else rng.normal(size=(900, 30))
+    space = measure(points + 1e7 * (kind == "far"), "euclidean")
+    monkeypatch.setattr(division, "FEWEST_FOR_PRODUCTS", 10)
+    by_products = tree_of(space, "farthest-pair", Work(3), True)
+    monkeypatch.setattr(division, "FEWEST_FOR_PRODUCTS", 10_000)
+    plain = tree_of(space, "farthest-pair", Work(1), True)
+    assert np.array_equal(np.column_stack(by_products), np.column_stack(plain))
+
+
 def test_a_far_outlier_does_not_blur_the_inherited_sums():
     points = np.vstack([blobs(80, 2), [[1e17, 0]]])
     assert_equals_naive(

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.neighbors.cells import centred_block, insert, map_cells, middle_of
+from hcluster_cli.neighbors.cells import centred_block, map_cells, middle_of
 from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.jit import Kernel, inlined
-from hcluster_cli.runtime.vectors import prefetch_row
+from hcluster_cli.runtime.vectors import insert, prefetch_row
 from hcluster_cli.runtime.work import Work
 
 from ..linkages import Linkage

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hcluster_cli.dendrogram.build import Links
-from hcluster_cli.neighbors.cells import QUICK, THOROUGH, insert
+from hcluster_cli.neighbors.cells import QUICK, THOROUGH
 from hcluster_cli.runtime.jit import Kernel, ListKernel, inlined, jitable
 from hcluster_cli.runtime.lanes import prefetch
 from hcluster_cli.runtime.sorting import SortedRows, root_of
-from hcluster_cli.runtime.vectors import prefetch_row, squared_distance, towards, update
+from hcluster_cli.runtime.vectors import insert, prefetch_row, squared_distance, towards, update
 from hcluster_cli.runtime.work import Work
 
 from ..agnes.moments import pool_spreads

@@ -6,6 +6,7 @@ cluster parts of the data on their own, and can set outliers aside at two stages
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,8 +23,17 @@ from .. import planner
 from ..merging.drivers import Merger
 from ..merging.slots import new_slots
 from ..merging.spatial import KdTreeClusters
+from ..planner import Algorithm
+from .lists import RepresentativeLists
 from .products import RepresentativeProducts
-from .representatives import CureGeometry, Shrinking, cure_geometry, representative_rows
+from .representatives import (
+    CureGeometry,
+    Shrinking,
+    cure_geometry,
+    representative_rows,
+    with_representatives,
+)
+from .screening import NearPoints, near_points, screen_of
 
 __all__ = ["Shrinking", "cure", "cure_without_outliers", "representatives_of"]
 
@@ -35,6 +45,8 @@ _OUTLIER_RATIO = 10
 # The plain loop steps that picking one representative takes.
 _STEPS_PER_PICK = 60
 
+_BackEnd = KdTreeClusters[CureGeometry] | RepresentativeLists | RepresentativeProducts
+
 
 @dataclass(frozen=True)
 class _Points:
@@ -43,18 +55,26 @@ class _Points:
     points: np.ndarray
     weights: np.ndarray
     shrinking: Shrinking
-    kd_tree: bool
+    algorithm: Algorithm
     work: Work
 
     def singletons(self) -> Groups:
         return group_rows(np.arange(len(self.points)))
 
-    def clusters(self, groups: Groups) -> KdTreeClusters[CureGeometry] | RepresentativeProducts:
-        geometry = cure_geometry(self.points, self.weights, groups, self.shrinking, self.kd_tree)
+    def clusters(self, groups: Groups) -> _BackEnd:
+        geometry = cure_geometry(self.points, self.weights, groups, self.shrinking)
         slots = new_slots(self.sizes(groups), np.minimum.reduceat(groups.rows, groups.offsets[:-1]))
-        if self.kd_tree:
-            return KdTreeClusters(geometry, slots, self.work)
-        return RepresentativeProducts(geometry, groups, slots, self.work)
+        if self.algorithm is Algorithm.KD_TREE:
+            return KdTreeClusters(with_representatives(geometry, True), slots, self.work)
+        if self.algorithm is Algorithm.PRODUCTS:
+            geometry = with_representatives(geometry, False)
+            return RepresentativeProducts(geometry, groups, slots, self.work)
+        screen = screen_of(self.near, geometry, self.weights, groups)
+        return RepresentativeLists(geometry, groups, slots, screen)
+
+    @cached_property
+    def near(self) -> NearPoints:
+        return near_points(self.points, self.work)
 
     def sizes(self, groups: Groups) -> np.ndarray:
         return np.add.reduceat(self.weights[groups.rows], groups.offsets[:-1])
@@ -70,7 +90,8 @@ class _Points:
 
     def most_isolated(self, rows: np.ndarray, count: int) -> np.ndarray:
         """Return those `count` of these points that are farthest from any other."""
-        clusters = self.clusters(self.singletons())
+        algorithm = Algorithm.PRODUCTS if self.algorithm is Algorithm.LISTS else self.algorithm
+        clusters = replace(self, algorithm=algorithm).clusters(self.singletons())
         searched = np.flatnonzero(np.isin(clusters.slots.leaf, rows))
         clusters.search(searched)
         leaves, distances = clusters.slots.leaf[searched], clusters.slots.distance[searched]
@@ -148,7 +169,8 @@ def representatives_of(
     groups = Groups(np.arange(len(labels)), np.flatnonzero(np.diff(labels, prepend=0, append=0)))
     picks = shrinking.representatives * groups.total
     compiled = worth_compiling(len(labels) / 2 + _STEPS_PER_PICK * picks)
-    geometry = cure_geometry(frame.points, rows.counts * 1.0, groups, shrinking, compiled)
+    geometry = cure_geometry(frame.points, rows.counts * 1.0, groups, shrinking)
+    geometry = with_representatives(geometry, compiled)
     chosen = representative_rows(groups, shrinking).rows
     return frame.restored(geometry.representatives[chosen]), labels[chosen]
 
@@ -157,6 +179,6 @@ def _distinct(space: Space, shrinking: Shrinking, work: Work) -> tuple[SortedRow
     """Return the sorted rows, the distinct points, and the power of two that has divided those."""
     rows = sort_rows(space.points)
     points, _, exponent = conditioned(space.points[rows.distinct])
-    kd_tree = planner.cure_uses_kd_tree(Space(points, space.formula))
-    work.explain(f"CURE by {'a kd-tree' if kd_tree else 'matrix products'} and a heap")
-    return rows, _Points(points, rows.counts * 1.0, shrinking, kd_tree, work), exponent
+    algorithm = planner.plan_cure(Space(points, space.formula))
+    work.explain(f"CURE by {algorithm.value} and a heap")
+    return rows, _Points(points, rows.counts * 1.0, shrinking, algorithm, work), exponent

@@ -1,4 +1,4 @@
-"""CURE's back end for few rows or many columns: matrix products over all the representatives.
+"""CURE's back end for small jobs: matrix products over all the representatives.
 
 It runs in NumPy. Products give lower bounds (`neighbors/bounds.py`), and differences decide.
 """

@@ -92,27 +92,35 @@ class CureGeometry(NamedTuple):
 
 
 def cure_geometry(
-    points: np.ndarray, weights: np.ndarray, groups: Groups, shrinking: Shrinking, compiled: bool
+    points: np.ndarray, weights: np.ndarray, groups: Groups, shrinking: Shrinking
 ) -> CureGeometry:
-    """Return the geometry with a slot for each group of points, and its representatives chosen."""
+    """Return the geometry with a slot for each group of points, and no representatives yet."""
     rows, starts = groups.rows, groups.offsets[:-1]
-    # Measured from one of its own points, a mean keeps its digits far from the origin.
-    first = points[rows[starts]]
-    weighted = (points[rows] - np.repeat(first, groups.sizes, axis=0)) * weights[rows, None]
-    totals = np.add.reduceat(weights[rows], starts)
-    mean = first + np.add.reduceat(weighted, starts) / totals[:, None]
-    geometry = CureGeometry(
+    mean = first = points[rows[starts]]
+    if groups.total < len(rows):
+        # Measured from one of its own points, a mean keeps its digits far from the origin.
+        weighted = (points[rows] - np.repeat(first, groups.sizes, axis=0)) * weights[rows, None]
+        totals = np.add.reduceat(weights[rows], starts)
+        mean = first + np.add.reduceat(weighted, starts) / totals[:, None]
+    no_box = np.empty((groups.total, 0))
+    return CureGeometry(
         SquaredEuclidean(),
         shrinking,
         points,
         points.copy(),
         members_of(groups, len(points)),
-        _Extents(mean, first, first.copy(), np.zeros(groups.total)),
+        _Extents(mean, no_box, no_box, np.zeros(groups.total)),
         np.empty(len(points), np.int64),
         np.empty(len(points), np.int64),
         traversal_of(np.empty(points.shape[::-1])),
     )
-    if len(several := np.flatnonzero(groups.sizes > 1)):
+
+
+def with_representatives(geometry: CureGeometry, compiled: bool) -> CureGeometry:
+    """Choose the representatives of a new geometry, and give it the boxes around them."""
+    low = geometry.points[geometry.members.first]
+    geometry = geometry._replace(clusters=geometry.clusters._replace(low=low, high=low.copy()))
+    if len(several := np.flatnonzero(geometry.members.length > 1)):
         choose_for_slots.when(compiled)(geometry, several)
     return geometry
 

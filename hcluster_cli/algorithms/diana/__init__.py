@@ -16,7 +16,7 @@ from hcluster_cli.runtime.sorting import SortedRows, sort_rows
 from hcluster_cli.runtime.work import Work
 
 from .. import planner
-from .division import Division, Run
+from .division import FEWEST_FOR_PRODUCTS, Division, Run
 
 # A cluster is split to the end as one task once it is this small a share of a thread's rows. More
 # tasks share the work more evenly, but each has to be large enough to pay for its call.
@@ -71,6 +71,8 @@ def _split_all(division: Division, work: Work) -> None:
     """Split the large clusters level by level, and then each small one as a task of its own."""
     rows = division.whole.size
     most_small = max(rows // _TASKS_PER_THREAD // work.threads, _FEWEST_ROWS_PER_TASK)
+    if division.has_products:  # A task cannot use them.
+        most_small = min(most_small, FEWEST_FOR_PRODUCTS)
     runs, small = [division.whole], []
     while runs:
         work.progress("Clustering", 0, None)

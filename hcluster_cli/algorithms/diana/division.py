@@ -29,6 +29,8 @@ _TERMS_PER_TASK, _MOST_PARTS = 1 << 28, 256
 _SUMS_PER_TASK = 256
 # Sorting into smaller leaves takes longer, and no longer tightens the boxes of a search's chunks.
 _LEAF_SIZE = 64
+FEWEST_FOR_PRODUCTS = 400
+"""Among fewer candidates, setting products up takes longer than measuring all pairs."""
 
 
 class Run(NamedTuple):
@@ -60,6 +62,7 @@ class Division:
         """Start with one run of all the points, which may be sorted in place."""
         count, width = space.points.shape
         self.whole, self._space, self._compiled, self._work = Run(0, count), space, compiled, work
+        self.has_products = space.is_euclidean and width > diameter.MOST_COLUMNS_BOXED
         leaf = np.arange(count)
         if diana_sorts_points(space):
             _, leaf = kdtree.build(space.points, _LEAF_SIZE, work)
@@ -83,7 +86,11 @@ class Division:
         if not self._compiled:
             return farthest_pair(formula, columns, *run, scratch, np.inf)
         best, count = _find_candidates.compiled(formula, columns, *run, scratch, np.inf)
-        parts = min(count * count * width // _TERMS_PER_TASK + 1, _MOST_PARTS)
+        hopeful = count
+        if self.has_products and count > FEWEST_FOR_PRODUCTS:
+            diameter.rule_out_by_products(scratch, count, self._work)
+            hopeful = int(np.count_nonzero(scratch.is_hopeful[:count]))
+        parts = min(hopeful * count * width // _TERMS_PER_TASK + 1, _MOST_PARTS)
 
         def search(part: int, _: int) -> Pair:
             own = scratch._replace(distances=np.empty(count))

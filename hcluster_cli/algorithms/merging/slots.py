@@ -95,7 +95,8 @@ def is_stale(slots: Slots, slot: Any) -> Any:
     return slots.version[slots.neighbour[slot]] != slots.neighbour_version[slot]
 
 
-def postpone(slots: Slots, stale: np.ndarray) -> None:
+@inlined
+def postpone(slots: Slots, stale: Any) -> None:
     """Keep stale slots out of a round's merges. Their distances remain as lower bounds."""
     slots.neighbour[stale], slots.neighbour_version[stale], slots.tie[stale] = stale, _NEVER, 0
 
