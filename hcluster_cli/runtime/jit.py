@@ -8,6 +8,7 @@ Kernels have no reference counts, which makes them compile and run faster, but t
 allocate. Their callers pass in the output arrays and any scratch space.
 """
 
+import math
 import sys
 import threading
 from collections.abc import Callable
@@ -78,6 +79,16 @@ def worth_compiling(steps: float) -> bool:
     if work.compiles_eagerly:
         return steps >= _STEPS_TO_CALL
     return steps >= (_STEPS_TO_LOAD if work.has_compiled else _STEPS_TO_START)
+
+
+def worth_compiling_by_now(task: str, steps: float) -> bool:
+    """Count the steps of a task that recurs, and say if all so far would have paid for compiling.
+
+    It waits for several times the cost, since the rest of the job may be short.
+    """
+    taken = current_work().plain_steps
+    taken[task] += math.ceil(steps)
+    return worth_compiling(taken[task] / 4)
 
 
 def import_compiler() -> None:

@@ -1,11 +1,11 @@
 """How one job uses the machine: its threads, when it compiles, and how it reports."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from hcluster_cli.errors import DataError
@@ -34,6 +34,8 @@ class Work:
     """Whether the time to start Numba counts for nothing, as in a program of many calls."""
     has_compiled: bool = False
     """Whether this job has used a compiled kernel, and so has paid for starting Numba."""
+    plain_steps: Counter[str] = field(default_factory=Counter)
+    """The steps that each of some tasks has taken so far, for `worth_compiling_by_now`."""
 
     def __post_init__(self) -> None:
         self._pool = ThreadPoolExecutor(self.threads)  # It starts threads only on demand.

@@ -9,7 +9,7 @@ import numpy as np
 
 from hcluster_cli.metrics.distances import TERMS_PER_STEP, pair_distances
 from hcluster_cli.neighbors.bounds import product_bounds
-from hcluster_cli.runtime.jit import worth_compiling
+from hcluster_cli.runtime.jit import worth_compiling_by_now
 from hcluster_cli.runtime.sorting import Groups
 from hcluster_cli.runtime.work import Work
 
@@ -39,8 +39,6 @@ class RepresentativeProducts(Clusters):
         self._owner[chosen.rows] = chosen.labels
         self._bounds = product_bounds(geometry.representatives, around=geometry.points)
         self._bounds.remove(self._owner < 0)
-        # The plain steps spent on choosing. They add up where one cluster grows point by point.
-        self._steps_taken = 0.0
 
     def remaining(self) -> cure.CureGeometry:
         """Return the geometry of the active slots, in their order."""
@@ -86,9 +84,8 @@ class RepresentativeProducts(Clusters):
         cure.unite(geometry, slots, kept, gone)
         members = geometry.members.length[kept]
         terms = geometry.points.shape[1] * geometry.shrinking.representatives
-        self._steps_taken += members * (1 + terms / TERMS_PER_STEP)
-        # Compiling waits for several times its cost, since the rest of the job may be short.
-        if members > _FEW_MEMBERS and worth_compiling(self._steps_taken / 4):
+        steps = members * (1 + terms / TERMS_PER_STEP)
+        if worth_compiling_by_now("choosing representatives", steps) and members > _FEW_MEMBERS:
             cure.choose_for_slots.compiled(geometry, np.array([kept]))
         else:
             cure.choose_representatives(geometry, kept)
