@@ -57,7 +57,10 @@ class ProductClusters(Clusters):
         self._linkage, self.slots, self._work = linkage, slots, work
         self._centres, self._bounds = moments.centres_at(points), product_bounds(points)
         self._lists = empty_lists(len(points), self._bounds.rows.dtype)
-        self.heap_overhead = int(_TERMS_TO_LOAD / self._terms_per_search)
+
+    @property
+    def heap_overhead(self) -> float:
+        return _TERMS_TO_LOAD / self._terms_per_search
 
     def steps(self) -> ProductSteps:
         rows = self._bounds.rows

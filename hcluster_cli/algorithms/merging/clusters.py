@@ -29,8 +29,11 @@ class Clusters(ABC):
     """The share of active slots at which to drop the rest. Higher trades copies for scans."""
     round_overhead = 0
     """How many searches take as long as a round that has nothing to do."""
-    heap_overhead = 0
-    """How many searches take as long as loading the kernel for single steps."""
+
+    @property
+    def heap_overhead(self) -> float:
+        """Return how many searches take as long as loading the kernel for single steps."""
+        return 0
 
     @abstractmethod
     def steps(self) -> Steps:

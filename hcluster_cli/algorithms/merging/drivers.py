@@ -48,14 +48,14 @@ class Merger:
         makes all those stale that it was nearest to. Then the heap takes over for a while.
         """
         wasted_searches, heap_share = 0.0, _FIRST_HEAP_SHARE
-        heap_overhead = self.clusters.heap_overhead
         while self.remaining > left:
             cost = self.clusters.search_for_round(self._stale())
             merged = self._merge_reciprocal()
             wasted_searches = max(wasted_searches + cost - _SEARCHES_PER_MERGE * merged, 0)
+            heap_overhead = self.clusters.heap_overhead * (heap_share == _FIRST_HEAP_SHARE)
             if not merged or wasted_searches > self.remaining / 2 + heap_overhead:
                 self._merge_by_heap(max(int(self.remaining * (1 - heap_share)), left))
-                wasted_searches, heap_overhead, heap_share = 0, 0, (1 + heap_share) / 2
+                wasted_searches, heap_share = 0, (1 + heap_share) / 2
             self._compact_if_sparse()
 
     def closest_first(self, left: int = 1) -> None:
