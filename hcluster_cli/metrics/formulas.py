@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hcluster_cli.runtime.jit import with_methods
+from hcluster_cli.runtime.lanes import multiply_add
 
 from .condensed import pair_index
 
@@ -170,6 +171,22 @@ class Euclidean(SquaredEuclidean):
 
     def gradient(self, differences: np.ndarray, norms: np.ndarray) -> np.ndarray:
         return differences / norms
+
+
+class FusedSquares(Formula):
+    """`SquaredEuclidean`, or `Euclidean` if the parameter is true, for vectors in a kernel alone.
+
+    It takes two instructions a term in place of three, and so rounds unlike the other two.
+    """
+
+    def term(self, a: Any, b: Any) -> Any:
+        return a - b
+
+    def add(self, total: Any, term: Any) -> Any:
+        return multiply_add(term, term, total)
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        return np.sqrt(total) if self.parameter else total
 
 
 class Arc(SquaredEuclidean):

@@ -35,6 +35,11 @@ def splat(number: float) -> Any:
     return np.full(LANES, number)
 
 
+def multiply_add(a: Any, b: Any, c: Any) -> Any:
+    """Return a * b + c, with one rounding where the processor can, and else with two."""
+    return a * b + c
+
+
 def where(flags: Any, if_true: Any, if_false: Any) -> Any:
     """Choose between two vectors, lane by lane."""
     return np.where(flags, if_true, if_false)

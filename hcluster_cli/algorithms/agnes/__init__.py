@@ -12,7 +12,7 @@ from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
 from hcluster_cli.metrics.condensed import DISTANCES_PER_TASK
 from hcluster_cli.metrics.distances import condensed_matrix, square_matrix
-from hcluster_cli.metrics.formulas import Precomputed
+from hcluster_cli.metrics.formulas import Euclidean, FusedSquares, Precomputed, SquaredEuclidean
 from hcluster_cli.metrics.precision import FAR_EXPONENT, TOP_EXPONENT
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.runtime.jit import import_compiler, worth_compiling
@@ -26,6 +26,9 @@ from ..merging.drivers import Merger
 from ..merging.slots import MergeLog, Slots, new_slots, rank
 from ..planner import Algorithm, Plan
 from .square import SquareClusters
+
+# With more columns, a matrix takes longer to fill than to merge.
+_COLUMNS_UNFUSED = 64
 
 
 def agnes(
@@ -106,6 +109,8 @@ def _on_matrix(
     if is_square:
         matrix = square_matrix(formula, space.points, work)
     elif not isinstance(formula, Precomputed):
+        if type(formula) in (Euclidean, SquaredEuclidean) and space.width > _COLUMNS_UNFUSED:
+            formula = FusedSquares(type(formula) is Euclidean)
         matrix = condensed_matrix(formula, space.points, work)
     if linkage.is_squared and slots.weight.max() > 1:  # Ward's distance grows with repeated rows.
         one, other = np.ogrid[:count, :count] if is_square else np.triu_indices(count, 1)
