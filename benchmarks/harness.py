@@ -48,6 +48,8 @@ def ours(arguments, source, target=OURS):
 
 def theirs(peer, source):
     name, *settings = peer.split()
+    if name == "hcluster":
+        return ours(" ".join(settings), source, THEIRS)
     if name == "R":
         return ["Rscript", HERE / "diana.R", source, THEIRS]
     return [sys.executable, HERE / "peers.py", name, source, THEIRS, *settings]
@@ -65,7 +67,7 @@ def once(command, limit=900):
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
 
 
-def race(*commands, budget=12.0, most=5):
+def race(*commands, budget=25.0, most=5):
     """Each command's quickest run. They take turns, for as many rounds as fit into `budget`."""
     rounds = []
     while len(rounds) < most and sum(cost.seconds for costs in rounds for cost in costs) < budget:

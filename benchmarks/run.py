@@ -39,22 +39,31 @@ BOTH = ("clustered", "uniform")
 MILLION = 1_000_000
 AVERAGE, WARD = "agnes --linkage average", "agnes --linkage ward"
 COMPLETE = "agnes --linkage complete"
+APPROXIMATE, COSINE = "agnes --approximate --linkage", "--metric cosine"
+REAL, TEXT = ("glosses", "dictionary"), ("dictionary",)
 JOBS = [
+    Job(WARD, 15_000, 384, "product ward", 3, 1400, True, REAL),
+    Job(f"{AVERAGE} {COSINE}", 15_000, 384, "product average cosine", 3, 1400, True, REAL),
+    Job(f"{COMPLETE} {COSINE}", 15_000, 384, "product complete cosine", 3, 1400, True, REAL),
+    Job(WARD, 20_000, 784, "product ward", 3, 1000, True, ("fashion",)),
+    Job("agnes", 15_000, 384, "product single", 3, 1400, True, ("glosses",)),
+    Job("cure --sample all", 15_000, 384, f"hcluster {WARD}", 1 / 3, shapes=REAL),
+    Job("diana", 15_000, 384, f"hcluster {WARD}", 1 / 3, shapes=REAL),
+    Job(WARD, 100_000, 384, "one_pass", 1 / 3, 1500, False, ("glosses",), "npy"),
+    Job(f"{AVERAGE} {COSINE}", 100_000, 384, "one_pass", 1 / 3, 1500, False, ("glosses",), "npy"),
+    Job(f"{APPROXIMATE} ward", MILLION, 384, "evoc", 3, 3500, False, TEXT, "npy"),
+    Job(f"{APPROXIMATE} single {COSINE}", MILLION, 384, "evoc", 2, 3500, False, TEXT, "npy"),
+    Job(f"{APPROXIMATE} average {COSINE}", MILLION, 384, "evoc", 2, 3500, False, TEXT, "npy"),
+    Job("birch -k 50", MILLION, 384, "kmeans 50", 2, 1000, False, TEXT, "npy"),
     Job(WARD, 150, 4, "scipy ward", 1.2, 0, True),
     Job(AVERAGE, 2000, 10, "scipy average", 1.1, 0, True, BOTH),
     Job("agnes", MILLION, 2, "quitefastmst", 2, 500, True, BOTH),
     Job("agnes -k 25", MILLION, 2, "quitefastmst_cut 25", 2, 500),
     Job(WARD, MILLION, 2, "quitefastmst", 1, 700, False, BOTH),
-    Job("agnes", MILLION, 5, "quitefastmst", 1.5, 600, True, BOTH),
+    Job("agnes", MILLION, 5, "quitefastmst", 2, 600, True, BOTH),
     Job(COMPLETE, 200_000, 2, "quitefastmst", 1 / 2.5, 400, False, BOTH),
     Job(AVERAGE, 100_000, 2, "quitefastmst", 1 / 4, 500, False, BOTH),
     Job("agnes --linkage centroid", 100_000, 2, "linkage_vector centroid", 5, 400, True),
-    Job("agnes", 20_000, 100, "quitefastmst", 3, 500, True, BOTH),
-    Job(WARD, 20_000, 100, "fastcluster ward", 5, 500, True, BOTH),
-    Job(AVERAGE, 20_000, 100, "fastcluster average", 4, 2000, True, BOTH),
-    Job(
-        f"{AVERAGE} --metric cosine", 20_000, 384, "fastcluster average cosine", 8, 700, True, BOTH
-    ),
     Job(
         f"{COMPLETE} --metric manhattan",
         20_000,
@@ -65,7 +74,7 @@ JOBS = [
         True,
     ),
     Job(WARD, 100_000, 32),
-    Job(f"{AVERAGE} --metric cosine", 100_000, 384),
+    Job(WARD, 30_000, 30, shapes=("uniform", "timestamps")),
     Job("diana --split splinter", 4000, 4, "R", 100, 0, True),
     Job("diana --split splinter", 50_000, 4, "linkage_vector ward", 1, 400),
     Job("diana", MILLION, 2, "quitefastmst", 1, 600, False, BOTH),
@@ -73,6 +82,7 @@ JOBS = [
     Job("cure -k 8", 10_000, 40, shapes=BOTH),
     Job("diana", 10_000, 40, shapes=("clustered", "heavy-tails")),
     Job("birch -k 25", MILLION, 2, "sklearn_birch 25", 6),
+    Job("birch -k 2..1000", 100_000, 2),
     Job("birch -k 25", 10 * MILLION, 2, megabytes=500),
     Job("cure -k 25", MILLION, 2),
     Job("cure -k 25", 10 * MILLION, 2, megabytes=500),
@@ -98,6 +108,8 @@ def measure(job, shape):
     has_peer = job.peer and (job.peer != "R" or shutil.which("Rscript"))
     shutil.rmtree(CACHE, ignore_errors=True)
     cold = once(command)
+    if job.peer == "evoc":  # It compiles too.
+        once(theirs(job.peer, dataset(shape, 20_000, job.width, form=job.form)))
     cost, *peers = race(command, *([theirs(job.peer, source)] if has_peer else []))
     cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB", f"{cold.seconds:.1f} s"]
     is_met = math.isfinite(cost.seconds) and cost.megabytes <= (job.megabytes or math.inf)
@@ -110,7 +122,7 @@ def measure(job, shape):
     if job.same_tree and math.isfinite(ratio):
         verdict += ", equal heights" if heights_agree() else ", OTHER HEIGHTS"
     cells.append(f"{job.peer.split()[0]}: {peer.seconds:.2f} s, {peer.megabytes:.0f} MB")
-    return [*cells, f"{ratio:.2f}×", ", ".join([f"{job.target:g}×", *limits]), verdict]
+    return [*cells, f"{ratio:.2f}×", ", ".join([f"{job.target:.2g}×", *limits]), verdict]
 
 
 def main():
@@ -121,7 +133,7 @@ def main():
     print_head("job", "input", "hcluster", "cold", "peer", "ratio", "target", "")
     for job in JOBS:
         for shape in job.shapes:
-            name = f"{job.rows:,}×{job.width} {shape if job.form == 'plain' else job.form}"
+            name = f"{job.rows:,}×{job.width} {shape} {job.form}".removesuffix(" plain")
             if re.search(given.pattern, f"{job.arguments} {name}"):
                 print_row(f"`{job.arguments}`", name, *measure(job, shape))
 

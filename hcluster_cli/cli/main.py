@@ -20,6 +20,7 @@ from hcluster_cli.version import __version__
 
 from .agnes import agnes
 from .birch import birch
+from .compile import compile_kernels
 from .cure import cure
 from .cut import cut
 from .diana import diana
@@ -42,7 +43,7 @@ Examples:
 
 
 @click.group(
-    commands=[agnes, diana, cure, birch, cut],
+    commands=[agnes, diana, cure, birch, cut, compile_kernels],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=EXAMPLES,
 )

@@ -196,15 +196,17 @@ table = _group(
     ),
 )
 
+threads = option(
+    "Running",
+    "--threads N",
+    "By default, the cores that the process may use. The output is the same.",
+    type=click.IntRange(min=1, max=1024),
+)
+quiet = flag("Running", "-q --quiet", "Say nothing but errors.")
 running = _group(
     option("Running", "--seed N", "For samples, including the silhouette's.", type=int, default=0),
-    option(
-        "Running",
-        "--threads N",
-        "By default, the cores that the process may use. The output is the same.",
-        type=click.IntRange(min=1, max=1024),
-    ),
-    flag("Running", "-q --quiet", "Say nothing but errors."),
+    threads,
+    quiet,
     flag(
         "Running",
         "-v --verbose",

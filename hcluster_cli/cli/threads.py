@@ -32,7 +32,7 @@ def start_work(threads: int | None, terminal: Terminal) -> Iterator[Work]:
         tune_compiler()
 
     callbacks = terminal.progress, terminal.explain, terminal.warn, before_compiling
-    with Work(_thread_count(threads), *callbacks).running() as work:
+    with Work(_thread_count(threads), *callbacks, terminal.announce).running() as work:
         _reserve_for_threads(work)
         yield work
 

@@ -11,10 +11,8 @@ from rich.text import Text
 
 from hcluster_cli.io.escapes import visible
 
+from .durations import Status, in_words
 from .summary import Phrase
-
-# The stage, how much of it is done, and its total if that is known.
-Status = tuple[str, float, float | None]
 
 
 class Screen:
@@ -30,7 +28,7 @@ class Screen:
             return
         self._live = Live(
             console=self._console,
-            get_renderable=lambda: _bar(status(), time.monotonic() - started, self._console.width),
+            get_renderable=lambda: _bar(status(), started, self._console.width),
             refresh_per_second=5,
             transient=True,
             redirect_stdout=False,
@@ -57,13 +55,15 @@ class Screen:
         self._console.print(grid)
 
 
-def _bar(status: Status, seconds: float, width: int) -> Table:
-    stage, done, total = status
+def _bar(status: Status, started: float, width: int) -> Table:
+    (stage, done, total, *_), now = status, time.monotonic()
+    seconds_left = status.seconds_left(now)
+    left = "" if seconds_left is None else f", {in_words(seconds_left)} left"
     share = f"{min(done / total, 1):4.0%}" if total else ""
     grid = Table.grid(padding=(0, 1))
     grid.add_row(
         Text(visible(stage), no_wrap=True, overflow="ellipsis"),
         ProgressBar(total or None, done, width=min(40, width // 3)),
-        Text(f"{share} {seconds:.0f} s", no_wrap=True),
+        Text(f"{share} {in_words(now - started)}{left}", no_wrap=True),
     )
     return grid

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hcluster_cli.io.escapes import visible
 
+from .durations import Status, in_words
 from .summary import Summary, summary_lines
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Terminal:
         self.shows_summary = self._interactive or self._verbose
         self._lock = threading.RLock()
         self._started = time.monotonic()
-        self._status: tuple[str, float, float | None] = ("working", 0, None)
+        self._status = Status("working", 0, None, self._started, 0)
         self._bar: Screen | None = None
         self._paused = False
         self._warnings: set[str] = set()
@@ -45,7 +46,7 @@ class Terminal:
 
     def progress(self, stage: str, done: float, total: float | None) -> None:
         """Note how far a stage is. This is cheap, since the bar looks only when it redraws."""
-        self._status = (stage, done, total)
+        self._status = self._status.updated(stage, done, total)
 
     def pause(self) -> None:
         """Clear the bar and keep it away, so that other output can use the terminal."""
@@ -60,6 +61,15 @@ class Terminal:
         """Say what the job has chosen to do, under `-v` only."""
         if self._verbose:
             self._say(f"hcluster: {text}")
+
+    def note(self, text: str) -> None:
+        """Say something that is no fault, unless `-q` was given."""
+        if not self._quiet:
+            self._say(f"hcluster: {text}")
+
+    def announce(self, seconds: float, quicker: str) -> None:
+        """Say that an exact job will take long, while there is still time to choose another way."""
+        self.note(f"the exact tree will take about {in_words(seconds)}. Quicker: {quicker}.")
 
     def warn(self, text: str) -> None:
         """Say it once, though a job that reads its input again may find it again."""

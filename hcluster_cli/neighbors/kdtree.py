@@ -19,7 +19,7 @@ from hcluster_cli.runtime.jit import Kernel, inlined
 from hcluster_cli.runtime.work import Work
 
 # Each width up to this has kernels of its own with unrolled loops, which costs a compilation each.
-_MOST_COLUMNS_UNROLLED = 5
+MOST_COLUMNS_UNROLLED = 5
 # Subtrees of this many points are built by one thread each. Smaller ones gain nothing by sharing.
 _POINTS_PER_TASK = 1 << 15
 # A node's widest axis is judged from this many points. More hardly improve the boxes.
@@ -146,7 +146,7 @@ def build(points: np.ndarray, leaf_size: int, work: Work) -> tuple[KdTree, np.nd
     count, width = points.shape
     depth = ((count - 1) // leaf_size).bit_length()
     axis, split = np.zeros(1 << depth, np.uint32), np.zeros(1 << depth)
-    unrolled = (0,) * (width if width <= _MOST_COLUMNS_UNROLLED else 0)
+    unrolled = (0,) * (width if width <= MOST_COLUMNS_UNROLLED else 0)
     tree = KdTree(count, depth, axis, split, np.empty((2 << depth, 2, width)), unrolled)
     building = _Building(tree, points, np.arange(count))
     # Down to this level each node is a task, and from there each whole subtree is.

@@ -87,6 +87,18 @@ class KernelCache(NullCache):
         return [folder / "hcluster" / source[:16] / f"{name}.nbc" for folder in _folders()]
 
 
+def writable_folder() -> Path | None:
+    """Return the folder that newly compiled code would go to, if there is one."""
+    if source := _source_at_start():
+        for folder in _folders():
+            with suppress(OSError):
+                trial = folder / "hcluster" / source[:16] / f"{os.urandom(8).hex()}.trial"
+                _write(trial, b"")
+                trial.unlink()
+                return trial.parent
+    return None
+
+
 def _folders() -> list[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen)]

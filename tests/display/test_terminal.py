@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from rich.text import Text
 
+from hcluster_cli.display import durations
 from hcluster_cli.display import terminal as terminal_module
+from hcluster_cli.display.durations import Status
 from hcluster_cli.display.summary import Summary
 from hcluster_cli.display.terminal import Terminal
 
@@ -112,6 +114,30 @@ def test_the_bar_appears_unasked_follows_the_work_and_restores_the_cursor(monkey
     assert "reading [b].csv" in screen.getvalue()
     assert "hcluster: warning: [red]careful\n" in screen.getvalue()
     assert "\x1b[?25h" in screen.getvalue()
+
+
+def test_the_bar_tells_the_time_left_once_a_stage_has_a_rate(monkeypatch):
+    screen = attach_terminal(monkeypatch, 0)
+    monkeypatch.setattr(durations, "_SECONDS_TO_SETTLE", 0)
+    with Terminal() as terminal:
+        terminal.progress("measuring", 0, 10**9)
+        terminal.progress("measuring", 1, 10**9)
+        assert screen.wait_for("days left")
+
+
+def test_time_left_goes_by_the_current_stage_alone():
+    status = Status("measuring", 10, 100, first_time=50, first_done=10)
+    assert status.seconds_left(60) is None
+    later = status.updated("measuring", 40, 100)
+    assert later.seconds_left(51) is None
+    assert later.seconds_left(60) == 20
+    assert later.updated("merging", 50, 100).first_done == 50
+    assert later.updated("measuring", 5, 100).first_done == 5
+
+
+def test_lengths_of_time_in_words():
+    said = [durations.in_words(seconds) for seconds in (4.4, 119, 200, 9000, 1e6)]
+    assert said == ["4 s", "119 s", "3 min", "2 hours", "12 days"]
 
 
 def test_off_a_terminal_nothing_heavy_is_imported():

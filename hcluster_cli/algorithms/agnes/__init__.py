@@ -20,6 +20,7 @@ from hcluster_cli.runtime.sorting import SortedRows, sort_by, sort_rows
 from hcluster_cli.runtime.work import Work
 
 from .. import planner
+from ..duration import announce_agnes
 from ..linkages import LINKAGES, Linkage
 from ..merging.clusters import Clusters
 from ..merging.drivers import Merger
@@ -44,6 +45,7 @@ def agnes(
     plan = planner.plan_agnes(space, linkage, work.compiles_eagerly)
     planner.require_room(space, linkage, plan.algorithm, overwrite)
     work.explain(f"{linkage} linkage by {plan.algorithm.value}: {plan.reason}")
+    announce_agnes(space, linkage, plan.algorithm, work)
     if linkage == "single":
         from ..spanning import spanning_tree
 

@@ -43,7 +43,9 @@ def likely_spanning_tree(points: np.ndarray, rows: SortedRows, work: Work) -> Li
     forest = spanning_forest(count, concatenate([forest, *waiting]))
     if len(forest.height) == count - 1:
         return forest
-    (parts,) = cuts_at_heights(from_links(count, forest), [np.finfo(float).max], None)
+    (parts,) = cuts_at_heights(
+        from_links(count, forest), [float(forest.height.max(initial=0))], None
+    )
     shuffled = np.argsort(scrambled(np.arange(count)))
     sample = np.union1d(shuffled[:_SAMPLE], np.unique(parts.labels, return_index=True)[1])
     joining = sample_and_filter(Space(points[distinct[sample]], SquaredEuclidean()), False, work)

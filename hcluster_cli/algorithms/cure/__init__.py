@@ -20,6 +20,7 @@ from hcluster_cli.runtime.sorting import Groups, SortedRows, group_rows, groups_
 from hcluster_cli.runtime.work import Work
 
 from .. import planner
+from ..duration import announce_cure
 from ..merging.drivers import Merger
 from ..merging.slots import new_slots
 from ..merging.spatial import KdTreeClusters
@@ -181,4 +182,5 @@ def _distinct(space: Space, shrinking: Shrinking, work: Work) -> tuple[SortedRow
     points, _, exponent = conditioned(space.points[rows.distinct])
     algorithm = planner.plan_cure(Space(points, space.formula))
     work.explain(f"CURE by {algorithm.value} and a heap")
+    announce_cure(Space(points, space.formula), algorithm, work)
     return rows, _Points(points, rows.counts * 1.0, shrinking, algorithm, work), exponent

@@ -16,6 +16,7 @@ from hcluster_cli.runtime.sorting import SortedRows, sort_rows
 from hcluster_cli.runtime.work import Work
 
 from .. import planner
+from ..duration import announce_diana
 from .division import FEWEST_FOR_PRODUCTS, Division, Run
 
 # A cluster is split to the end as one task once it is this small a share of a thread's rows. More
@@ -46,6 +47,7 @@ def _undivided(space: Space, split: str, work: Work) -> tuple[SortedRows, Divisi
     space = space.take(rows.distinct)
     compiled = planner.diana_compiles(space)
     work.explain(f"{split} splits, {'compiled' if compiled else 'in NumPy'}, with no matrix")
+    announce_diana(space, split, work)
     return rows, Division(space, split, compiled, work)
 
 

@@ -85,7 +85,9 @@ class Division:
         columns, scratch = self._state.table[:width], scratch_for(run.size, width)
         if not self._compiled:
             return farthest_pair(formula, columns, *run, scratch, np.inf)
-        best, count = _find_candidates.compiled(formula, columns, *run, scratch, np.inf)
+        best, count = _find_candidates.compiled(
+            formula, columns, *run, scratch, _enough(self._state, *run)
+        )
         hopeful = count
         if self.has_products and count > FEWEST_FOR_PRODUCTS:
             diameter.rule_out_by_products(scratch, count, self._work)
@@ -122,6 +124,17 @@ class Division:
 
 
 @jitable
+def _enough(state: _Arrangement, start: int, stop: int) -> float:
+    """Return what only a run's diameter can exceed: just under that of the runs around it.
+
+    Without this, a table whose distances all tie would be searched whole after every split.
+    """
+    before = state.height[start] if start else np.inf
+    after = state.height[stop] if stop < len(state.height) else np.inf
+    return np.nextafter(min(before, after), 0.0)
+
+
+@jitable
 def _split(state: _Arrangement, start: int, stop: int, pair: Pair, buffers: np.ndarray) -> int:
     """Split one run, and return where its second side begins."""
     state.rule.choose_sides(state.table, start, stop, pair, buffers)
@@ -140,7 +153,9 @@ def _split_fully(
     while waiting:
         stop, pair = stops[waiting - 1], (0.0, start, start)
         if stop - start > 1:
-            pair = farthest_pair(state.ordering, columns, start, stop, scratch, np.inf)
+            pair = farthest_pair(
+                state.ordering, columns, start, stop, scratch, _enough(state, start, stop)
+            )
         if pair[0] and stop - start > 2:
             stops[waiting] = _split(state, start, stop, pair, buffers)
             waiting += 1
