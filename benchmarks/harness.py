@@ -67,7 +67,7 @@ def once(command, limit=900):
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
 
 
-def race(*commands, budget=25.0, most=5):
+def race(*commands, budget=20.0, most=5):
     """Each command's quickest run. They take turns, for as many rounds as fit into `budget`."""
     rounds = []
     while len(rounds) < most and sum(cost.seconds for costs in rounds for cost in costs) < budget:

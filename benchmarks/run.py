@@ -5,6 +5,7 @@ import math
 import os
 import re
 import shutil
+from functools import cache
 from typing import NamedTuple
 
 from harness import (
@@ -102,15 +103,23 @@ def source_of(job, shape):
     return WORK / job.form
 
 
+@cache
+def evoc_on(source):
+    """It takes minutes, so several jobs share one run. A small table first has it compile."""
+    once(theirs("evoc", dataset("dictionary", 20_000, 384, form="npy")))
+    return once(theirs("evoc", source))
+
+
 def measure(job, shape):
     source = source_of(job, shape)
     command = ours(job.arguments, source)
     has_peer = job.peer and (job.peer != "R" or shutil.which("Rscript"))
     shutil.rmtree(CACHE, ignore_errors=True)
     cold = once(command)
-    if job.peer == "evoc":  # It compiles too.
-        once(theirs(job.peer, dataset(shape, 20_000, job.width, form=job.form)))
-    cost, *peers = race(command, *([theirs(job.peer, source)] if has_peer else []))
+    if job.peer == "evoc":
+        cost, peers = min(once(command), once(command)), [evoc_on(source)]
+    else:
+        cost, *peers = race(command, *([theirs(job.peer, source)] if has_peer else []))
     cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB", f"{cold.seconds:.1f} s"]
     is_met = math.isfinite(cost.seconds) and cost.megabytes <= (job.megabytes or math.inf)
     limits = [f"{job.megabytes} MB"] * bool(job.megabytes)

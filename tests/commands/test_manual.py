@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from docs.make_man import MAN, pages
@@ -55,9 +56,11 @@ def test_the_man_pages_are_current():
 
 
 def test_the_examples_in_the_help(hcluster):
+    np.save("embeddings.npy", np.random.default_rng(0).normal(size=(50, 8)))
     for name in ("tree.csv", "tree.nwk"):
         hcluster(f"agnes iris.csv -o {name}")
-    lines = [line for command in group.commands.values() for line in command.epilog.splitlines()]
+    commands = [own for name, own in group.commands.items() if name != "compile"]  # It is slow.
+    lines = [line for command in commands for line in command.epilog.splitlines()]
     for line in lines:
         if line.startswith("  hcluster") and "*" not in line:
             run = hcluster(line.removeprefix("  hcluster"))

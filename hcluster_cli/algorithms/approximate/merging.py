@@ -32,7 +32,7 @@ _SHARE_LEFT = 0.4
 # While more than this share is left, the slack is raised, so that the time stays n log n.
 _MOST_LEFT = 0.75
 # Near duplicates get at most so many more lists for each row of the table, for the same reason.
-_STRICT_LISTS_PER_ROW = 2
+_STRICT_LISTS_PER_ROW = 1
 _SLOTS_PER_TASK = 1 << 14
 
 
