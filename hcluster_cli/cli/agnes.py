@@ -14,7 +14,7 @@ EXAMPLES = """\b
 Examples:
   hcluster agnes points.csv -k 3
   hcluster agnes iris.csv --linkage ward --scale zscore -k auto --plot iris.png
-  hcluster agnes embeddings.npy --linkage ward --approximate -o tree.csv
+  hcluster agnes embeddings.npy --linkage ward --approximate -o topics.csv
   hcluster agnes snps.tsv --distances --height 5,10
 """
 
