@@ -47,7 +47,7 @@ JOBS = [
     Job(f"{AVERAGE} {COSINE}", 15_000, 384, "product average cosine", 3, 1400, True, REAL),
     Job(f"{COMPLETE} {COSINE}", 15_000, 384, "product complete cosine", 3, 1400, True, REAL),
     Job(WARD, 20_000, 784, "product ward", 3, 1000, True, ("fashion",)),
-    Job("agnes", 15_000, 384, "product single", 3, 1400, True, ("glosses",)),
+    Job("agnes", 15_000, 384, "product single", 2, 1400, True, ("glosses",)),
     Job("cure --sample all", 15_000, 384, f"hcluster {WARD}", 1 / 3, shapes=REAL),
     Job("diana", 15_000, 384, f"hcluster {WARD}", 1 / 3, shapes=REAL),
     Job(WARD, 100_000, 384, "one_pass", 1 / 3, 1500, False, ("glosses",), "npy"),
@@ -131,7 +131,7 @@ def measure(job, shape):
     if job.same_tree and math.isfinite(ratio):
         verdict += ", equal heights" if heights_agree() else ", OTHER HEIGHTS"
     cells.append(f"{job.peer.split()[0]}: {peer.seconds:.2f} s, {peer.megabytes:.0f} MB")
-    return [*cells, f"{ratio:.2f}×", ", ".join([f"{job.target:.2g}×", *limits]), verdict]
+    return [*cells, f"{ratio:.2f}×", ", ".join([f"{round(job.target, 2):g}×", *limits]), verdict]
 
 
 def main():

@@ -66,7 +66,8 @@ def _working_points(space: Space, overwrite: bool, work: Work) -> tuple[np.ndarr
     points = source if overwrite and source.dtype == precision else np.empty_like(source, precision)
 
     def fill(start: int, stop: int) -> None:
-        points[start:stop] = space.points_at(np.arange(start, stop)) * 2.0**-exponent
+        part = space.points_at(np.arange(start, stop)) if space.transform else source[start:stop]
+        np.multiply(part, 2.0**-exponent, out=points[start:stop], dtype=float, casting="same_kind")
 
     work.spans(fill, space.rows, cached_rows(space.width), "Preparing")
     return points, exponent
