@@ -49,6 +49,11 @@ class _Table(NamedTuple):
 
 
 _LONG = _Table(300_000, 2)
+# Some loops over a tree or over clusters' members are compiled only for this many rows.
+_JOBS_FOR_ANY_METRIC = [
+    (_Table(1_000_000, 2), "agnes -k 9"),
+    (_Table(60_000, 2), "agnes --linkage average"),
+]
 _Jobs = Iterator[tuple[_Table, str]]
 """Each is a table, and a command line that lacks the table and the metric."""
 
@@ -105,6 +110,7 @@ def fill_cache(metrics: Sequence[str], work: Work, temporary: TemporaryFiles) ->
     if (folder := writable_folder()) is None:
         raise DataError("no folder can hold the compiled code. Name one in NUMBA_CACHE_DIR.")
     jobs = [(table, f"{line} --metric {own}") for own in metrics for table, line in _jobs_for(own)]
+    jobs += _JOBS_FOR_ANY_METRIC
     with ExitStack() as stack:
 
         def new_file(write: Callable[..., None]) -> Path:
