@@ -83,12 +83,10 @@ def announce_diana(space: Space, split: str, work: Work) -> None:
 
 
 def _by_kd_tree(space: Space, method: str) -> float:
-    def terms(visited: float) -> float:
-        per_point = _TERMS_PER_POINT + _TERMS_PER_VISIT * visited * space.points.size
-        return space.rows * per_point * _KD_TREE_FACTORS.get(method, 1)
-
     # The probe takes some milliseconds, which a small job would notice.
-    return terms(visited_fraction(space.points) if space.rows > 50_000 else 0.0)
+    visited = visited_fraction(space.points) if space.rows > 50_000 else 0.0
+    per_point = _TERMS_PER_POINT + _TERMS_PER_VISIT * visited * space.points.size
+    return space.rows * per_point * _KD_TREE_FACTORS.get(method, 1)
 
 
 def _announce(terms: float, is_parallel: bool, quicker: str, work: Work) -> None:

@@ -106,32 +106,39 @@ def _argmax(values: np.ndarray) -> int:
 
 
 @inlined
-def dot(a: np.ndarray, b: np.ndarray) -> float:
-    """Return a dot product, summed in one order on every processor, whatever its registers."""
+def _ordered_sum(term: Callable[[Any, Any], Any], a: np.ndarray, b: np.ndarray) -> float:
+    """Add up each `term(a[i], b[i])` in one order on every processor, whatever its registers."""
     total, vectorised = 0.0, len(a) - len(a) % LANES
     if vectorised:
         sums = splat(0.0)
         for start in range(0, vectorised, LANES):
-            sums = sums + load(a, start) * load(b, start)
+            sums = sums + term(load(a, start), load(b, start))
         total = lane_sum(sums)
     for i in range(vectorised, len(a)):
-        total += a[i] * b[i]
+        total += term(a[i], b[i])
     return total
+
+
+@inlined
+def _product(a: Any, b: Any) -> Any:
+    return a * b
+
+
+@inlined
+def _squared_difference(a: Any, b: Any) -> Any:
+    return (a - b) * (a - b)
+
+
+@inlined
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    """Return a dot product that is the same on every processor."""
+    return _ordered_sum(_product, a, b)
 
 
 @jitable
 def square_between(a: np.ndarray, b: np.ndarray) -> float:
-    """Return the sum of squared differences, added in the order of `dot`."""
-    total, vectorised = 0.0, len(a) - len(a) % LANES
-    if vectorised:
-        sums = splat(0.0)
-        for start in range(0, vectorised, LANES):
-            differences = load(a, start) - load(b, start)
-            sums = sums + differences * differences
-        total = lane_sum(sums)
-    for i in range(vectorised, len(a)):
-        total += (a[i] - b[i]) * (a[i] - b[i])
-    return total
+    """Return a sum of squared differences that is the same on every processor."""
+    return _ordered_sum(_squared_difference, a, b)
 
 
 def total_of(values: np.ndarray) -> float:

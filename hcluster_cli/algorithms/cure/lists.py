@@ -113,10 +113,8 @@ class RepresentativeLists(Clusters):
         self, geometry: CureGeometry, groups: Groups, slots: Slots, screen: Screen
     ) -> None:
         self.slots = slots
-        (count, width), chosen = (
-            geometry.points.shape,
-            representative_rows(groups, geometry.shrinking),
-        )
+        count, width = geometry.points.shape
+        chosen = representative_rows(groups, geometry.shrinking)
         owner, version = np.zeros(count, np.int64), np.full(count, _NEVER, np.int32)
         owner[chosen.rows], version[chosen.rows] = chosen.labels, 0
         bounds = product_bounds(geometry.points)

@@ -98,10 +98,8 @@ def screen_of(
     of_clusters[:, rows[starts]] = np.add.reduceat(terms, starts, axis=1)
     of_clusters[1:] /= of_clusters[0]
     weight, threshold, spread = of_clusters
-    by_row, scratch = (
-        (near.thresholds.copy(), np.zeros(count)),
-        (np.zeros((2, count)), np.zeros((2, count))),
-    )
+    by_row = near.thresholds.copy(), np.zeros(count)
+    scratch = np.zeros((2, count)), np.zeros((2, count))
     return Screen(
         near, geometry.shrinking.share, weights, first, weight, threshold, spread, *by_row, *scratch
     )
