@@ -131,7 +131,9 @@ def fill_cache(metrics: Sequence[str], work: Work, temporary: TemporaryFiles) ->
 
 
 def _run(arguments: list[str], output: Any = subprocess.DEVNULL) -> None:
-    command = [sys.executable, "-m", "hcluster_cli", *arguments, "-q", "--threads", "1"]
+    # With -m, a checkout in the current folder would run, and fill its own cache in place of ours.
+    script = f"import sys; sys.path[:] = {sys.path!r}; import hcluster_cli.cli.main as m; m.main()"
+    command = [sys.executable, "-c", script, *arguments, "-q", "--threads", "1"]
     ended = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
     if ended.returncode:
         raise DataError(f"a trial of hcluster {' '.join(arguments)} failed: {ended.stderr.strip()}")

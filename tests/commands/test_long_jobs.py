@@ -84,12 +84,13 @@ def test_a_long_exact_job_says_so_and_names_quicker_ways(hcluster, monkeypatch, 
 def command(line, cache):
     settings = {**os.environ, "NUMBA_CACHE_DIR": str(cache), "TMPDIR": str(Path.cwd() / "tmp")}
     Path("tmp").mkdir(exist_ok=True)
-    arguments = [sys.executable, "-m", "hcluster_cli", *line.split()]
+    arguments = [Path(sys.executable).with_name("hcluster"), *line.split()]
     return subprocess.run(arguments, env=settings, capture_output=True, text=True)
 
 
 def test_after_compile_a_large_job_compiles_nothing(folder):
     cache = folder / "cache"
+    Path("hcluster_cli.py").write_text("raise SystemExit('another copy ran')")
     filled = command("compile --metric hamming", cache)
     assert (filled.returncode, filled.stdout) == (0, "")
     assert str(cache) in filled.stderr
