@@ -112,7 +112,8 @@ class Kernel:
         """Return the form that Numba compiles, or loads from the cache, when it is called."""
         current_work().has_compiled = True
         with _lock:
-            if self._dispatcher is None:
+            # A module that was imported since the last call may bring new types to this kernel.
+            if self._dispatcher is None or _new_overloads or _new_classes:
                 import_compiler()
                 from . import compiler
 
@@ -120,7 +121,8 @@ class Kernel:
                     compiler.register_overload(*_new_overloads.pop())
                 while _new_classes:
                     compiler.register_methods(_new_classes.pop())
-                self._dispatcher = compiler.dispatcher_for(self.plain, self.allocates)
+                if self._dispatcher is None:
+                    self._dispatcher = compiler.dispatcher_for(self.plain, self.allocates)
             return self._dispatcher
 
     def when(self, compiled: bool) -> Callable[..., Any]:
