@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from .api import birch, cure, cut, diana, linkage, to_newick
+    from .api import birch, cure, cut, diana, fit, linkage, load, to_newick
 
-__all__ = ["birch", "cure", "cut", "diana", "linkage", "to_newick"]
+__all__ = ["birch", "cure", "cut", "diana", "fit", "linkage", "load", "to_newick"]
 
 
 def __getattr__(name: str) -> Any:

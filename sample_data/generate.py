@@ -82,6 +82,37 @@ def embeddings(rng):
     return [[f"doc{number}", *row] for number, row in enumerate(vectors, 1)]
 
 
+def card_holders(rng, first, count):
+    typical = np.array(
+        [[24, 21_000, 900], [41, 78_000, 14_000], [67, 38_000, 2_500], [45, 82_000, 300]]
+    )
+    for number, kind in enumerate(rng.choice(4, count, p=[0.35, 0.2, 0.3, 0.15]), first):
+        age, income, spend = np.round(typical[kind] * rng.lognormal(0, [0.08, 0.2, 0.3])).astype(
+            int
+        )
+        card = rng.choice(["classic", "gold"], p=[0.15, 0.85] if kind == 1 else [0.9, 0.1])
+        yield [f"C{number}", age, income if number % 37 else "", spend, card]
+
+
+def towns(rng):
+    centres = np.array([[54.0, -3.0], [47.5, 4.0], [41.0, 14.0], [52.0, 19.0]])
+    places = (centres[rng.integers(4, size=80)] + rng.normal(0, [1.5, 2.5], (80, 2))).round(3)
+    people = (20_000 * (1 + rng.pareto(1.1, 80))).astype(int)
+    return [[f"town{at + 1}", *places[at], people[at]] for at in range(80)]
+
+
+def returns(rng):
+    """Daily returns in three sectors. Each sector's last stock moves against it, and lists late."""
+    sectors = rng.normal(0, 1, (250, 3)).repeat(3, axis=1) * np.tile([1, 1, -1], 3)
+    cells = (sectors + rng.normal(0, 0.6, (250, 9))).round(2).astype(object)
+    for stock, listed in ((2, 40), (5, 90), (8, 15)):
+        cells[:listed, stock] = ""
+    days = np.busday_offset("2026-01-02", np.arange(250))
+    return [
+        [day, *row] for day, row in zip(days, cells[:, [0, 3, 6, 1, 4, 7, 2, 5, 8]], strict=True)
+    ]
+
+
 def write(name, header, rows):
     delimiter = "\t" if name.endswith(".tsv") else ","
     with (Path(__file__).parent / name).open("w", newline="") as file:
@@ -104,6 +135,14 @@ def main():
     rows = [[name, *row] for name, row in zip(isolates, snp_distances(rng), strict=True)]
     write("snps.tsv", ["snp-dists 0.8.2", *isolates], rows)
     write("embeddings.csv", ["id", *(f"e{axis}" for axis in range(16))], embeddings(rng))
+    write(
+        "cards.csv", ["CustomerID", "age", "income", "spend", "card"], card_holders(rng, 1001, 300)
+    )
+    later = [[own[0], own[3], own[4], own[1], own[2]] for own in card_holders(rng, 1301, 12)]
+    write("june.csv", ["CustomerID", "spend", "card", "age", "income"], later)
+    write("towns.csv", ["town", "lat", "lon", "population"], towns(rng))
+    stocks = [f"{sector}{n}" for n in (1, 2, 3) for sector in ("BANK", "OIL", "TECH")]
+    write("returns.csv", ["date", *stocks], returns(rng))
     iris = load_iris()
     header = ["sepal_length", "sepal_width", "petal_length", "petal_width", "species"]
     species = iris.target_names[iris.target]

@@ -39,9 +39,10 @@ class MicroClusters(NamedTuple):
     """The root of the mean squared distance from the mean."""
 
 
-def summarise(points: np.ndarray, most: int) -> MicroClusters:
+def summarise(points: np.ndarray, most: int, weights: np.ndarray | None = None) -> MicroClusters:
     """Fold one batch of points into at most `most` micro-clusters."""
-    return _folded(MicroClusters(np.ones(len(points)), points, np.zeros(len(points))), most, Work())
+    sizes = np.ones(len(points)) if weights is None else weights
+    return _folded(MicroClusters(sizes, points, np.zeros(len(points))), most, Work())
 
 
 def combine(batches: Iterable[MicroClusters], most: int, work: Work) -> MicroClusters:
@@ -113,7 +114,7 @@ def _cell_moments(
     offsets = points - origin.take(cell, axis=0)
     weighted = offsets * weights[:, None]
     sums = sums_by_label(weighted, cell, count)
-    shift = sums / np.maximum(size, 1)[:, None]
+    shift = sums / np.where(size > 0, size, 1)[:, None]
     weighted *= offsets
     return size, origin + shift, (sums_by_label(weighted, cell, count) - sums * shift).clip(0)
 

@@ -8,36 +8,41 @@ import numpy as np
 
 from hcluster_cli.dendrogram.cutting import by_first_appearance
 from hcluster_cli.metrics.precision import conditioned
+from hcluster_cli.metrics.space import Space
 from hcluster_cli.neighbors.nearest import nearest_targets
-from hcluster_cli.runtime.sorting import sort_rows, sums_by_label
+from hcluster_cli.runtime.sorting import sort_by, sums_by_label
 from hcluster_cli.runtime.work import Work
 
 # Only rounding can make a point move back and forth for ever.
 _MOST_ROUNDS = 20_000
+# A cluster's running sums lose digits with its weight, and below this share are taken afresh.
+_LEAST_SHARE_LEFT = 1e-6
 
 
-def refined(points: np.ndarray, labels: np.ndarray, on_sphere: bool, work: Work) -> np.ndarray:
+def refined(space: Space, labels: np.ndarray, on_sphere: bool, work: Work) -> np.ndarray:
     """Return each row's cluster after k-means, whatever their order. Cluster 0 takes no part."""
     rows = np.flatnonzero(labels)
     moved = np.zeros_like(labels)
     if len(rows):
-        rows = rows[sort_rows(points[rows]).order]
+        weights = np.ones(space.rows) if space.weights is None else space.weights
+        rows = rows[sort_by([*space.points[rows].T, weights[rows]])[0]]
         start = by_first_appearance(labels[rows]) - 1
         name = np.empty(start.max() + 1, labels.dtype)
         name[start] = labels[rows]
-        moved[rows] = name[kmeans(points[rows], np.ones(len(rows)), start, on_sphere, work)[0]]
+        moved[rows] = name[kmeans(space.points[rows], weights[rows], start, on_sphere, work)[0]]
     return moved
 
 
 def means_of(
-    points: np.ndarray, labels: np.ndarray, on_sphere: bool
+    points: np.ndarray, weights: np.ndarray | None, labels: np.ndarray, on_sphere: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean of each cluster but 0, at length 1 on a sphere, and the clusters' numbers."""
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels, weights)
     # Dividing first keeps the sums within a float.
-    shares = np.column_stack([points, np.ones(len(points))]) / sizes[labels, None]
+    shares = (1 if weights is None else weights) / sizes[labels]
+    parts = np.column_stack([points * shares[:, None], shares])
     numbers = np.flatnonzero(sizes[1:]) + 1
-    return _centres(sums_by_label(shares, labels, len(sizes))[numbers], on_sphere), numbers
+    return _centres(sums_by_label(parts, labels, len(sizes))[numbers], on_sphere), numbers
 
 
 def kmeans(
@@ -49,7 +54,8 @@ def kmeans(
     labels, count = labels.copy(), labels.max() + 1
     weighted = np.column_stack([points * weights[:, None], weights])
     totals = sums_by_label(weighted, labels, count)
-    centres = _centres(totals, on_sphere)
+    centres, members = _centres(totals, on_sphere), np.bincount(labels)
+    heaviest = totals[:, -1].copy()
     # A cluster's `travelled` is the most by which its members' leads can have shrunk so far. A
     # point is `due` for a search when that has grown by the lead that it had.
     travelled, due = np.zeros(count), np.full(len(points), -np.inf)
@@ -60,7 +66,7 @@ def kmeans(
         due[rows] = travelled[found.target] + lead
         changes = np.flatnonzero(found.target != labels[rows])
         movers, targets = rows[changes], found.target[changes]
-        staying = _last_members(totals[:, -1], weights[movers], labels[movers])
+        staying = _last_members(members, labels[movers])
         due[movers[staying]] = -np.inf
         movers, targets = movers[~staying], targets[~staying]
         if not len(movers):
@@ -68,7 +74,13 @@ def kmeans(
         moving = weighted[movers]
         totals += sums_by_label(moving, targets, count)
         totals -= sums_by_label(moving, labels[movers], count)
+        members += np.bincount(targets, minlength=count)
+        members -= np.bincount(labels[movers], minlength=count)
         labels[movers] = targets
+        heaviest = np.maximum(heaviest, totals[:, -1])
+        if (totals[:, -1] < heaviest * _LEAST_SHARE_LEFT).any():
+            totals = sums_by_label(weighted, labels, count)
+            heaviest = totals[:, -1].copy()
         before, centres = centres, _centres(totals, on_sphere)
         steps = np.linalg.norm(centres - before, axis=1)
         travelled += steps + steps.max()
@@ -76,10 +88,10 @@ def kmeans(
     return labels, centres if on_sphere else frame.restored(centres)
 
 
-def _last_members(size: np.ndarray, weights: np.ndarray, sources: np.ndarray) -> np.ndarray:
+def _last_members(size: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """Mark one mover from each cluster that all its members would leave, so that k stays k."""
     staying = np.zeros(len(sources), bool)
-    deserted = np.flatnonzero((np.bincount(sources, weights, len(size)) == size)[sources])
+    deserted = np.flatnonzero((np.bincount(sources, minlength=len(size)) == size)[sources])
     staying[deserted[np.unique(sources[deserted], return_index=True)[1]]] = True
     return staying
 

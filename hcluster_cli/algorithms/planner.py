@@ -11,6 +11,7 @@ import numpy as np
 
 from hcluster_cli.metrics.formulas import Precomputed, SquaredEuclidean
 from hcluster_cli.metrics.space import Space
+from hcluster_cli.metrics.weights import are_far_apart
 from hcluster_cli.neighbors.diameter import MOST_COLUMNS_BOXED
 from hcluster_cli.neighbors.probe import MOST_COLUMNS_PROBED, blurred_fraction, visited_fraction
 from hcluster_cli.runtime.jit import import_compiler
@@ -77,7 +78,11 @@ def has_moments(space: Space, linkage: str) -> bool:
     """Say if the linkage distances follow from the clusters' weights, centres and spreads."""
     if linkage == "average":
         return type(space.formula) is SquaredEuclidean
-    return linkage != "single" and LINKAGES[linkage].is_squared and space.is_euclidean
+    return _is_squared(linkage) and space.is_euclidean and space.has_chords
+
+
+def _is_squared(linkage: str) -> bool:
+    return linkage != "single" and LINKAGES[linkage].is_squared
 
 
 def _products_blur(space: Space) -> bool:
@@ -89,7 +94,10 @@ def _products_blur(space: Space) -> bool:
 def plan_agnes(space: Space, linkage: str, is_eager: bool) -> Plan:
     """Return the quickest algorithm for distinct points. If `is_eager`, Numba is paid for."""
     rows, width = space.points.shape
-    may_use_tree = space.formula.is_norm() and linkage != "weighted" and rows > _UNPROBED_ROWS
+    needs_matrix = linkage == "weighted" or (
+        _is_squared(linkage) and not has_moments(space, linkage)
+    )
+    may_use_tree = space.formula.is_norm() and not needs_matrix and rows > _UNPROBED_ROWS
     visited = visited_fraction(space.points) if may_use_tree else 1.0
     is_light = rows**2 / 2 * width * space.formula.cost() <= _PLAIN_TERMS
     is_small = is_light and rows <= (_UNPROBED_ROWS if is_eager else _SQUARE_ROWS)
@@ -119,6 +127,8 @@ def plan_agnes(space: Space, linkage: str, is_eager: bool) -> Plan:
         in_rounds = LINKAGES[linkage].is_reducible
         if is_small and (rows <= _SQUARE_ROWS_WITH_MOMENTS or not in_rounds):
             return small
+        if are_far_apart(space.weights):
+            return Plan(Algorithm.KD_TREE, "the weights differ too widely for products")
         if in_rounds and rows <= _PRODUCT_ROWS and not is_eager:
             return Plan(Algorithm.PRODUCTS, quick)
         if visited * width < _VISITED_COLUMNS_ROUNDS if in_rounds else visited < _VISITED_BY_HEAP:
@@ -135,8 +145,8 @@ def plan_agnes(space: Space, linkage: str, is_eager: bool) -> Plan:
 
 
 def is_exact_as_quick(space: Space, distinct: np.ndarray, linkage: str) -> bool:
-    """Say if an approximate tree of these distinct rows would save no time."""
-    if len(distinct) <= _EXACT_ROWS:
+    """Say if an approximate tree of these distinct rows would save no time, or cannot be had."""
+    if len(distinct) <= _EXACT_ROWS or (linkage != "single" and are_far_apart(space.weights)):
         return True
     if space.width > MOST_COLUMNS_PROBED:
         return False

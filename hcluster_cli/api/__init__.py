@@ -4,23 +4,38 @@ Keyword arguments are the command's options under the same names. Bad input rais
 that names the row, counted from 0. A call changes neither its input nor the process.
 """
 
+import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hcluster_cli.choices import EUCLIDEAN_LINKAGES, METRICS
+from hcluster_cli.choices import EUCLIDEAN_LINKAGES, METRICS, SPLITS
 from hcluster_cli.clustering import settings
 from hcluster_cli.clustering.cluster import build_tree, cluster, cut_tree
 from hcluster_cli.clustering.results import HeldClustering
-from hcluster_cli.clustering.settings import Agnes, Birch, Cure, Cutting, Diana, check_settings
+from hcluster_cli.clustering.settings import (
+    Agnes,
+    Birch,
+    Cure,
+    Cutting,
+    Diana,
+    Method,
+    check_settings,
+)
+from hcluster_cli.prepare.info import featureless_info
 from hcluster_cli.prepare.options import Preparation
-from hcluster_cli.prepare.rows import TableInfo, featureless
+from hcluster_cli.prepare.rows import featureless
 from hcluster_cli.runtime.work import current_work
 
-from .arguments import dataset_of, distances_of, shape_of, tree_of
+from .arguments import dataset_of, distances_of, tree_of, weights_of
 from .calls import library_call
+from .tables import shape_of
+
+if TYPE_CHECKING:
+    from .models import Model
 
 Counts = int | Sequence[int] | str | None
 Heights = float | Sequence[float] | None
@@ -34,19 +49,17 @@ def linkage(
     optimal_ordering: bool = False,
     *,
     approximate: bool = False,
-    p: float | None = None,
-    scale: str = "none",
-    missing: str = "error",
-    threads: int | None = None,
+    **options: Any,
 ) -> np.ndarray:
     """Keep merging the two closest clusters, and return the tree as SciPy's linkage matrix.
 
     `y` is a table with a row for each point, or a condensed matrix of distances. Row i of the
-    result is `left, right, height, size` for the merge that makes node n + i.
+    result is `left, right, height, size` for the merge that makes node n + i. The `options` are
+    `p`, `transform`, `categories`, `weights`, `missing`, `scale` and `threads`.
     """
     if optimal_ordering:
         raise ValueError("for optimal_ordering, pass the tree to SciPy's optimal_leaf_ordering.")
-    return _linkage_matrix(y, Agnes(method, bool(approximate)), metric, p, scale, missing)
+    return _linkage_matrix(y, Agnes(method, bool(approximate)), metric, options)
 
 
 @library_call
@@ -54,29 +67,33 @@ def diana(
     y: ArrayLike,
     split: str = "farthest-pair",
     metric: str | Callable[[Any, Any], float] = "euclidean",
-    *,
-    p: float | None = None,
-    scale: str = "none",
-    missing: str = "error",
-    threads: int | None = None,
+    **options: Any,
 ) -> np.ndarray:
     """Keep splitting the widest cluster, and return the tree as SciPy's linkage matrix.
 
-    `y` is as for `linkage`. A height is the diameter of the cluster that was split.
+    `y` and the `options` are as for `linkage`. A height is the diameter of what was split.
     """
-    return _linkage_matrix(y, Diana(split), metric, p, scale, missing)
+    return _linkage_matrix(y, Diana(split), metric, options)
 
 
 @library_call
-def cut(Z: ArrayLike, k: Counts = None, *, height: Heights = None, min_size: int = 1) -> np.ndarray:
+def cut(
+    Z: ArrayLike,
+    k: Counts = None,
+    *,
+    height: Heights = None,
+    min_size: int | None = None,
+    weights: ArrayLike | None = None,
+) -> np.ndarray:
     """Cut a linkage matrix into exactly `k` clusters or at a `height`, and label each row.
 
     Clusters count from 1 as they first appear. Those under `min_size` rows are outliers, cluster 0.
     A list of counts or of heights gives a column for each.
     """
-    cutting, tree = _cutting(k, height, min_size=min_size), tree_of(Z)
+    cutting, tree = _cutting(k, height, min_size, weights is not None), tree_of(Z)
     check_settings(None, Preparation(), cutting)
-    rows, info = featureless(np.arange(tree.leaves)), TableInfo(Preparation())
+    rows = replace(featureless(np.arange(tree.leaves)), weights=weights_of(weights, tree.leaves))
+    info = featureless_info(Preparation(), tree.leaves)
     return _labels(cut_tree(tree, rows, None, info, cutting, current_work()), k, height)
 
 
@@ -95,12 +112,11 @@ def cure(
 ) -> np.ndarray:
     """Merge clusters by their scattered representatives, and label each row as `cut` does.
 
-    The `options` are `height`, `min_size`, `refine`, `seed`, `metric`, `scale`, `missing` and
-    `threads`.
+    The `options` are `height`, `min_size`, `refine`, `seed`, `metric`, and those of `linkage`.
     """
     size = None if sample is None else settings.parse_sample(sample)
     method = Cure(representatives, shrink, size, sampling, partitions, drop_outliers)
-    return _cluster_labels(X, method, k, **options)
+    return _labels(_clustered(X, method, k, **options)[0], k, options.get("height"))
 
 
 @library_call
@@ -111,7 +127,40 @@ def birch(
 
     The `options` are those of `cure`.
     """
-    return _cluster_labels(X, Birch(micro_clusters), k, **options)
+    clustering, _ = _clustered(X, Birch(micro_clusters), k, **options)
+    return _labels(clustering, k, options.get("height"))
+
+
+@library_call
+def fit(X: ArrayLike, method: str = "ward", k: int | str | None = None, **options: Any) -> "Model":
+    """Cluster a table with one cut, and return a model that can label new rows and be saved.
+
+    `method` is a linkage, "diana", "cure" or "birch". The `options` are those of `cure`, and the
+    method's own, such as `approximate`, `split` or `micro_clusters`.
+    """
+    from hcluster_cli.clustering.saving import saved_model
+
+    from .models import Model
+
+    kind: Any = {"diana": Diana, "cure": Cure, "birch": Birch}.get(method, Agnes)
+    own = {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
+    if own.get("sample") is not None:
+        own["sample"] = settings.parse_sample(own["sample"])
+    first = {Agnes: {"linkage": method}, Diana: {"split": SPLITS[0]}}.get(kind, {})
+    if any(np.ndim(own) for own in (k, options.get("height")) if own is not None):
+        raise ValueError("a model has one cut: give one k or one height.")
+    chosen = kind(**first | own)
+    clustering, cutting = _clustered(X, chosen, k, **options)
+    saved = saved_model(clustering, chosen, cutting, current_work())
+    return Model(saved, _labels(clustering, k, None))
+
+
+@library_call
+def load(path: str | os.PathLike[str]) -> "Model":
+    """Read a model that `Model.save` or the command's `--save-model` wrote."""
+    from .models import read
+
+    return read(path)
 
 
 @library_call
@@ -127,56 +176,78 @@ def to_newick(Z: ArrayLike, ids: Iterable[object] | None = None) -> str:
 
 
 def _linkage_matrix(
-    y: Any, method: Agnes | Diana, metric: Any, p: float | None, scale: str, missing: str
+    y: Any, method: Agnes | Diana, metric: Any, options: dict[str, Any]
 ) -> np.ndarray:
     is_condensed, work = len(shape_of(y)) == 1, current_work()
+    weights = options.get("weights")
     if is_condensed or callable(metric):
-        if (p, scale, missing) != (None, "none", "error") or settings.is_approximate(method):
+        preparation = _preparation("euclidean", **options)
+        if replace(preparation, weights=None) != Preparation() or settings.is_approximate(method):
             raise ValueError(
-                "approximate, p, scale and missing are for a table under a named metric."
+                "all options but weights and threads are for a table under a named metric."
             )
         if not is_condensed and getattr(method, "linkage", "") in EUCLIDEAN_LINKAGES:
             raise ValueError("this method is defined for the euclidean metric only.")
-        check_settings(method, Preparation(), Cutting())  # As in SciPy, a matrix has no metric.
-        return np.column_stack(build_tree(distances_of(y, metric, work), method, work))
+        check_settings(method, preparation, Cutting())  # As in SciPy, a matrix has no metric.
+        space = distances_of(y, metric, work)
+        space = replace(space, weights=weights_of(weights, space.rows))
+        return np.column_stack(build_tree(space, method, work))
     if metric == "seuclidean":  # This is the same under any other scaling of the columns.
-        metric, scale = "euclidean", "zscore"
+        metric, options = "euclidean", options | {"scale": "zscore"}
     if metric not in METRICS:
         raise ValueError(f"metric {metric} is not one of {', '.join(METRICS)}. Pass SciPy's pdist.")
-    preparation = Preparation(metric, p, scale, missing)
+    preparation = _preparation(metric, **options)
     check_settings(method, preparation, Cutting())
-    dataset = dataset_of(y, preparation, work)
+    dataset = dataset_of(y, preparation, weights, work)
     space = dataset.space(dataset.rows, settings.is_approximate(method))
     return np.column_stack(build_tree(space, method, work))
 
 
-def _cluster_labels(
+def _clustered(
     X: ArrayLike,
-    method: Cure | Birch,
+    method: Method,
     k: Counts,
     *,
     height: Heights = None,
-    min_size: int = 1,
+    min_size: int | None = None,
     refine: bool = False,
     seed: int = 0,
     metric: str = "euclidean",
+    **options: Any,
+) -> tuple[HeldClustering, Cutting]:
+    preparation, weights = _preparation(metric, **options), options.get("weights")
+    cutting = _cutting(k, height, min_size, weights is not None, refine=refine, seed=seed)
+    check_settings(method, preparation, cutting)
+    dataset = dataset_of(X, preparation, weights, current_work(), isinstance(method, Birch))
+    return cluster(dataset, method, cutting, needs_whole_tree=False), cutting
+
+
+def _preparation(
+    metric: str,
+    p: float | None = None,
     scale: str = "none",
     missing: str = "error",
+    transform: str | Iterable[str] = (),
+    categories: str | Iterable[object] = (),
+    weights: Any = None,
     **others: Any,
-) -> np.ndarray:
+) -> Preparation:
     for keyword in others.keys() - {"threads"}:
         raise TypeError(f"unexpected keyword argument {keyword!r}. The number of clusters is k.")
-    cutting = _cutting(k, height, min_size=min_size, refine=refine, seed=seed)
-    preparation = Preparation(metric, None, scale, missing)
-    check_settings(method, preparation, cutting)
-    dataset = dataset_of(X, preparation, current_work(), in_batches=isinstance(method, Birch))
-    return _labels(cluster(dataset, method, cutting), k, height)
+    transforms, named = (
+        (own,) if isinstance(own, str) else tuple(map(str, own)) for own in (transform, categories)
+    )
+    weighted = None if weights is None else "weights"
+    return Preparation(metric, p, scale, missing, transforms, categories=named, weights=weighted)
 
 
-def _cutting(k: Any, height: Any, **others: Any) -> Cutting:
+def _cutting(
+    k: Any, height: Any, min_size: int | None, is_weighted: bool, **others: Any
+) -> Cutting:
     is_auto = isinstance(k, str) and k == "auto"
     counts, heights = (() if own is None else tuple(np.ravel(own).tolist()) for own in (k, height))
-    cutting = Cutting(() if is_auto else counts, heights, is_auto, **others)
+    least = settings.least_size(min_size, is_weighted)
+    cutting = Cutting(() if is_auto else counts, heights, is_auto, least, **others)
     if not cutting.total:
         raise ValueError("give k or height.")
     return cutting

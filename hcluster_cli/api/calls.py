@@ -19,8 +19,8 @@ Value = TypeVar("Value")
 
 # The library's messages name the command's options. In this order, these make keywords of them.
 _REWORDINGS = (
-    (r",? with --(exclude|columns)| or --missing drop|drop or |drop, ", ""),
-    (r"--(missing|linkage|metric|scale) ([a-z]+)\b(?<!must)(?<!and)", r'--\1="\2"'),
+    (r",? with --(exclude|columns)|,? or( give)? --missing drop|drop or |drop, ", ""),
+    (r"--(missing|linkage|metric|scale|transform|split) ([a-z]+)\b(?<!must)(?<!and)", r'--\1="\2"'),
     (r"(?<![\w-])-k (\d+)", r"k=\1"),
     (r"(agnes )?--linkage", "--method"),
     (r"hcluster (cure|birch)", r"\1"),

@@ -9,7 +9,7 @@ import numpy as np
 from hcluster_cli.clustering.cuts import SMALL_SHARE
 from hcluster_cli.clustering.results import Clustering
 from hcluster_cli.clustering.settings import Agnes, Cure
-from hcluster_cli.prepare.rows import TableInfo
+from hcluster_cli.prepare.info import TableInfo
 
 from .request import Request
 
@@ -53,13 +53,14 @@ def _on_sizes(clustering: Clustering, request: Request) -> Iterator[Advice]:
     method, cutting = request.method, request.cutting
     if cutting.heights or not cutting.total:
         return
+    is_weighted = request.preparation.weights is not None
     cuts = [own.sizes[1:][own.sizes[1:] > 0] for own in clustering.partitions]
     rows = clustering.fit.info.points
     lopsided = next((sizes for sizes in cuts if _is_lopsided(sizes, rows)), None)
     with_outliers = next((sizes for sizes in cuts if _has_outliers(sizes)), None)
 
     if isinstance(method, Cure) and with_outliers is not None and _leaves_outliers_open(request):
-        can_drop = len(cutting.counts) == 1 and not request.output.needs_tree
+        can_drop = len(cutting.counts) == 1 and not request.output.needs_tree and not is_weighted
         options = ("--drop-outliers",) if can_drop else ("--min-size", str(_FEW_ROWS))
         yield Advice(f"outliers have taken a cluster: {_sizes(with_outliers)}", options, True)
     elif lopsided is None:
@@ -70,7 +71,7 @@ def _on_sizes(clustering: Clustering, request: Request) -> Iterator[Advice]:
         options = ("--linkage", "ward" if has_means else "complete")
         trouble = "single linkage, the default, has spent a cluster on outliers: "
         yield Advice(trouble + _sizes(lopsided), options, True)
-    elif cutting.min_size == 1:
+    elif not cutting.min_size and not is_weighted:
         size = max(lopsided.min() + 1, int(rows * SMALL_SHARE))
         yield Advice("outliers may have taken a cluster", ("--min-size", str(size)), False)
 
@@ -100,7 +101,10 @@ def _on_units(info: TableInfo, request: Request) -> Iterator[Advice]:
     shares = info.variation.shares()
     varying, widest = np.count_nonzero(shares), int(shares.argmax())
     if varying > 1 and shares[widest] >= (_SWAMPS_ONE if varying == 2 else _SWAMPS_SEVERAL):
-        name, percent = info.feature_names[widest], np.floor(shares[widest] * 1000) / 10
+        name, percent = (
+            info.feature_names[info.fitted.point_features[widest]],
+            np.floor(shares[widest] * 1000) / 10,
+        )
         trouble = f"{name} has {percent:g}% of the variance and swamps the other columns"
         if request.cutting.heights:
             trouble += " (scaling changes the unit of --height, so choose that anew)"

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from hcluster_cli import choices
 from hcluster_cli.clustering.settings import Birch
 
 from . import options
@@ -24,7 +25,7 @@ Examples:
     "The most summaries that the rows are folded into.",
     default=Birch.micro_clusters,
 )
-@options.streaming_metric
+@options.metric(choices.BIRCH_METRICS)
 @options.cutting
 @options.output()
 @options.table

@@ -25,12 +25,13 @@ def picture_kind(path: str) -> str:
 def _cutting(request: Request) -> Rules:
     cutting, output = request.cutting, request.output
     if not cutting.total and not cutting.is_for_scores:
-        shows_clusters = output.format in ("assignments", "forest", "clusters", "representatives")
+        shows_clusters = output.format not in ("merges", "newick", "dendrogram", "distances")
         for option, is_given in {
             f"--format {output.format}": shows_clusters,
             "--append": output.append,
-            "--leaf-order": output.leaf_order,
-            "--min-size": cutting.min_size > 1,
+            "--leaf-order": output.leaf_order and output.format != "distances",
+            "--min-size": cutting.min_size,
+            "--compare": output.compare is not None,
             "--refine": cutting.refine,
             "birch": isinstance(request.method, Birch),
         }.items():
@@ -40,6 +41,11 @@ def _cutting(request: Request) -> Rules:
         takes_many = output.format in ("assignments", "merges", "scores")
         yield not takes_many, f"--format {output.format} {one_cut}"
         yield output.has_picture, f"a picture {one_cut}"
+    has_one_cut = cutting.total == 1
+    yield (
+        output.save_model and not has_one_cut,
+        "--save-model needs one cut: give -k N, -k auto or --height H.",
+    )
     yield (
         cutting.refine and output.format in ("newick", "forest"),
         "refined clusters are not subtrees, so Newick cannot hold them. Save it with --tree FILE.",
@@ -50,24 +56,41 @@ def _output(request: Request) -> Rules:
     output = request.output
     if output.format != "assignments":
         yield output.append, f"--append is for --format assignments, not {output.format}."
-        yield output.leaf_order, f"--leaf-order is for --format assignments, not {output.format}."
+    for option, is_given, formats in (
+        ("--leaf-order", output.leaf_order, ("assignments", "distances")),
+        ("--keep", output.keep, ("assignments", "clusters")),
+        ("--representative-by", output.representative_by is not None, ("clusters",)),
+    ):
+        message = f"{option} is for --format {' and '.join(formats)}, not {output.format}."
+        yield is_given and output.format not in formats, message
+    yield from keeping_rules(output.append, output.keep)
     for option, path in (("--plot", output.plot), ("--heatmap", output.heatmap)):
         is_unknown = path is not None and picture_kind(path) not in choices.PICTURE_KINDS
         yield is_unknown, f"{option} {path}: end the name in .png, .svg or .pdf."
     is_picture = output.path and picture_kind(output.path) in choices.PICTURE_KINDS
     yield is_picture, f"--output writes text. For a picture, give --plot {output.path}."
-    for path in filter(None, (output.path, output.tree)):
+    yield from table_name_rules(output.path, output.tree)
+    is_typed = output.path and suffixes_of(output.path)[0] in TYPED_SUFFIXES
+    yield (
+        is_typed and output.format in ("newick", "forest", "dendrogram"),
+        f"--format {output.format} is text, not a table, so {output.path} cannot hold it.",
+    )
+
+
+def table_name_rules(*paths: str | None) -> Rules:
+    """Refuse the name of a format that is not written."""
+    for path in filter(None, paths):
         suffix = suffixes_of(path)[0]
         yield (
             suffix in UNWRITTEN_SUFFIXES,
             f"{path}: hcluster does not write {suffix} files. End the name in .csv, .tsv, "
             ".parquet, .jsonl, .xlsx or .nwk, and then .gz, .xz, .bz2, .zst or .zip to compress.",
         )
-    is_typed = output.path and suffixes_of(output.path)[0] in TYPED_SUFFIXES
-    yield (
-        is_typed and output.format in ("newick", "forest", "dendrogram"),
-        f"--format {output.format} is text, not a table, so {output.path} cannot hold it.",
-    )
+
+
+def keeping_rules(append: bool, keep: tuple[str, ...]) -> Rules:
+    """Refuse both ways of writing the input's cells at once."""
+    yield append and keep, "give --append for all columns or --keep for some, not both."
 
 
 def _input(request: Request) -> Rules:
@@ -78,6 +101,10 @@ def _input(request: Request) -> Rules:
         "--columns": options.columns,
         "--exclude": options.exclude,
         "--id": options.id,
+        "--categories": options.categories,
+        "--transform": options.transform,
+        "--top-rows": options.top_rows,
+        "--save-model": request.output.save_model,
         "--transpose": options.transpose,
         "--missing": options.missing != "error",
         "--scale": options.scale != "none",
@@ -101,9 +128,28 @@ def _input(request: Request) -> Rules:
     elif not isinstance(request.method, TreeFile):
         for option in ("absent", "symmetrize", "force"):
             yield option in request.named, f"--{option} is for --distances and --similarities."
+    output = request.output
     if not request.files:
-        for option, is_given in {**for_points, "--heatmap": request.output.heatmap}.items():
+        for_points |= {
+            "--heatmap": output.heatmap,
+            "--format distances": output.format == "distances",
+        }
+        for option, is_given in for_points.items():
             yield is_given, f"{option} needs the points: give them as --data FILE."
+    yield (
+        options.transpose and options.weights is not None and not request.metadata,
+        "--weights with --transpose must name a column of --metadata FILE.",
+    )
+    if (request.distances or not request.files) and not request.metadata:
+        tables = "--metadata FILE" if request.distances else "--data or --metadata FILE"
+        for option, is_given in {
+            "--format profile": output.format == "profile",
+            "--weights": options.weights is not None,
+            "--keep": output.keep,
+            "--compare": output.compare is not None,
+            "--representative-by": output.representative_by is not None,
+        }.items():
+            yield is_given, f"{option} needs columns: give them as {tables}."
 
 
 def _method(request: Request) -> Rules:

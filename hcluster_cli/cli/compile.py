@@ -1,11 +1,13 @@
 """The command `hcluster compile`."""
 
+from typing import Any
+
 import click
 
 from hcluster_cli import choices
-from hcluster_cli.display.terminal import Terminal
 
 from . import options
+from .launch import running
 
 EXAMPLES = """\b
 Examples:
@@ -26,21 +28,16 @@ Examples:
 )
 @options.threads
 @options.quiet
-def compile_kernels(metric: tuple[str, ...], threads: int | None, quiet: bool) -> None:
+def compile_kernels(metric: tuple[str, ...], **given: Any) -> None:
     """Fill the compile cache, so that no later job waits for the compiler.
 
     The first large job of each kind compiles its loops for some seconds. This does so for all kinds
     at once, as for a container image or a cron host. Compiled code serves only the same versions,
     on the same kind of processor.
     """
-    invocation = click.get_current_context().obj
-    with Terminal(quiet) as terminal:
-        from .threads import start_work
+    with running(given) as (work, invocation):
+        from .rehearsal import fill_cache
 
-        invocation.terminal = terminal
-        with start_work(threads, terminal) as work:
-            from .rehearsal import fill_cache
-
-            folder = fill_cache(metric, work, invocation.temporary)
-        terminal.pause()
-        terminal.note(f"the compiled code is in {folder}")
+        folder = fill_cache(metric, work, invocation.temporary)
+        invocation.terminal.pause()
+        invocation.terminal.note(f"the compiled code is in {folder}")

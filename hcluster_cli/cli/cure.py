@@ -59,7 +59,7 @@ Examples:
     "--keep-outliers",
     "Let outliers have clusters of their own, as by default, but without a warning.",
 )
-@options.streaming_metric
+@options.metric(choices.CURE_METRICS)
 @options.cutting
 @options.output((*choices.FORMATS, "representatives"))
 @options.table

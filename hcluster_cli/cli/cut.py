@@ -39,7 +39,8 @@ def cut(stored: str | None, data: tuple[str, ...], force: bool, **given: Any) ->
     """Cut a saved tree again, without clustering again.
 
     TREE is a merge table or Newick with branch lengths, from hcluster or from another program.
-    Silhouettes, medoids, means, --refine, --append and --heatmap also need the rows, as --data.
+    Scores, medoids, means, --refine, --append, --heatmap and --save-model also need the rows, as
+    --data.
     """
     (path,) = or_standard_input(() if stored is None else (stored,))
     launch(TreeFile(path, force), data, given)

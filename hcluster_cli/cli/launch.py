@@ -1,14 +1,16 @@
 """From the options' values to a request, and its run."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from hcluster_cli.choices import NEWICK_SUFFIXES
-from hcluster_cli.clustering.settings import Cutting, Method
+from hcluster_cli.clustering.settings import Cutting, Method, least_size
 from hcluster_cli.display.terminal import Terminal
 from hcluster_cli.io.distances.options import DistanceOptions
 from hcluster_cli.io.names import suffixes_of
@@ -18,6 +20,9 @@ from hcluster_cli.prepare.options import Preparation
 from .checks import check
 from .invocation import Invocation
 from .request import Output, Request, TreeFile
+
+if TYPE_CHECKING:
+    from hcluster_cli.runtime.work import Work
 
 
 def or_standard_input(files: tuple[str, ...]) -> tuple[str, ...]:
@@ -35,18 +40,30 @@ def from_options(kind: Any, given: dict[str, Any], **others: Any) -> Any:
 
 def launch(method: Method | TreeFile, files: tuple[str, ...], given: dict[str, Any]) -> None:
     """Check the options of the current command, and run its job."""
-    context = click.get_current_context()
-    invocation: Invocation = context.obj
-    request = _request(method, files, given, context)
+    request = _request(method, files, given, click.get_current_context())
     check(request)
-    with Terminal(given["quiet"], given["verbose"]) as terminal:
+    with running(given) as (work, invocation):
+        from .run import run  # This imports NumPy.
+
+        run(request, work, invocation.terminal, invocation.temporary)
+
+
+@contextmanager
+def running(given: dict[str, Any]) -> Iterator[tuple["Work", Invocation]]:
+    """Set up the terminal and the threads that the options of the current command ask for."""
+    invocation: Invocation = click.get_current_context().obj
+    with Terminal(given["quiet"], given.get("verbose", False)) as terminal:
         from .threads import start_work
 
         invocation.terminal = terminal
         with start_work(given["threads"], terminal) as work:
-            from .run import run  # This imports NumPy.
+            yield work, invocation
 
-            run(request, work, terminal, invocation.temporary)
+
+def table_options(given: dict[str, Any]) -> TableOptions:
+    """Gather the options that describe a table's file."""
+    skip_rows = given["skip_rows"] or 0
+    return from_options(TableOptions, given, skip_rows=skip_rows, na=_spellings(given["na"]))
 
 
 def _request(
@@ -59,16 +76,16 @@ def _request(
     output = from_options(Output, given, path=path, format=given["format"] or default_format)
     is_auto = clusters == "auto"
     cuts = {"counts": () if is_auto else clusters, "heights": heights, "auto": is_auto}
-    cuts |= {"min_size": given["min_size"] or 1, "is_for_scores": output.format == "scores"}
-    table = from_options(
-        TableOptions, given, skip_rows=given["skip_rows"] or 0, na=_spellings(given["na"])
-    )
+    min_size = least_size(given["min_size"], given["weights"] is not None)
+    cuts |= {"min_size": min_size, "is_for_scores": output.format == "scores"}
     has_distances = given.get("distances") or given.get("similarities")
     typed = ParameterSource.COMMANDLINE
     return Request(
         method=method,
         files=files,
-        preparation=from_options(Preparation, given, table=table),
+        preparation=from_options(
+            Preparation, given, table=table_options(given), answer=output.compare
+        ),
         cutting=from_options(Cutting, given, **cuts),
         output=output,
         distances=from_options(DistanceOptions, given) if has_distances else None,

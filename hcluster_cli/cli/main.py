@@ -19,6 +19,7 @@ from hcluster_cli.runtime.memory import ulimit_room
 from hcluster_cli.version import __version__
 
 from .agnes import agnes
+from .assign import assign
 from .birch import birch
 from .compile import compile_kernels
 from .cure import cure
@@ -43,7 +44,7 @@ Examples:
 
 
 @click.group(
-    commands=[agnes, diana, cure, birch, cut, compile_kernels],
+    commands=[agnes, diana, cure, birch, cut, assign, compile_kernels],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=EXAMPLES,
 )

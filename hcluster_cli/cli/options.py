@@ -70,11 +70,15 @@ path = partial(option, type=FILE)
 
 files = click.argument("files", nargs=-1, type=FILE, metavar="[FILE]...")
 
-_METRIC = "The distance between two rows"
+
+def metric(names: Sequence[str]) -> Decorator:
+    """Declare `--metric`, with these to choose from."""
+    return choice("Method", "--metric", names, "The distance between two rows")
+
+
 _POWER = Number(min=0, min_open=True)
-streaming_metric = choice("Method", "--metric", choices.STREAMING_METRICS, _METRIC)
 any_metric = _group(
-    choice("Method", "--metric", choices.METRICS, _METRIC),
+    metric(choices.METRICS),
     option("Method", "--p P", "The power of --metric minkowski; 2 if not given.", type=_POWER),
 )
 distances = _group(
@@ -136,53 +140,104 @@ cutting = _group(
 )
 
 
+output_file = path(
+    "Output",
+    "-o --output FILE",
+    "Write here, whole or not at all, instead of to standard output. The extension can "
+    "choose commas (.csv), tabs (.tsv), .parquet, .jsonl, .xlsx, Newick (.nwk) and "
+    "compression (.gz, .xz, .bz2, .zst, .zip).",
+)
+append = flag("Output", "--append", "Write all the input's cells, not the id alone.")
+keep = option(
+    "Output",
+    "--keep LIST",
+    "Write just these columns beside the id, or the medoid's cells in them with -f clusters.",
+    multiple=True,
+)
+
+
 def output(formats: Sequence[str] = choices.FORMATS) -> Decorator:
     """Declare the options for outputs, with these formats to choose from."""
     file = partial(path, "Output")
     return _group(
-        file(
-            "-o --output FILE",
-            "Write here, whole or not at all, instead of to standard output. The extension can "
-            "choose commas (.csv), tabs (.tsv), .parquet, .jsonl, .xlsx, Newick (.nwk) and "
-            "compression (.gz, .xz, .bz2, .zst, .zip).",
-        ),
+        output_file,
         option(
             "Output",
             "-f --format NAME",
             f"{', '.join(formats)}. By default assignments with a cut, and else merges.",
             type=click.Choice(formats, case_sensitive=False),
         ),
-        flag("Output", "--append", "Write all the input's cells, not the id alone."),
-        flag("Output", "--leaf-order", "Write the rows in the dendrogram's order."),
+        append,
+        keep,
+        option(
+            "Output",
+            "--representative-by COLUMN",
+            "With -f clusters, also name the member that is highest in this column.",
+        ),
+        option(
+            "Output",
+            "--compare COLUMN",
+            "Compare the clusters with the known classes in this column, in -f scores and in the "
+            "summary. It is then no feature.",
+        ),
+        flag(
+            "Output", "--leaf-order", "Write the rows, or -f distances, in the dendrogram's order."
+        ),
         file(
             "--tree FILE",
             "Also save the whole tree: Newick for .nwk, .newick or .tre, else merges.",
         ),
+        file("--save-model FILE", "Also save what hcluster assign needs to label new rows."),
         file("--plot FILE", "Draw the dendrogram beside a scatter plot (.png, .svg or .pdf)."),
         file("--heatmap FILE", "Draw the table in leaf order beside its dendrogram."),
     )
 
 
-table = _group(
-    option("Input", "--id COLUMN", "The column of ids, by name or position from 1."),
+id_column = option("Input", "--id COLUMN", "The column of ids, by name or position from 1.")
+metadata = path(
+    "Input", "--metadata FILE", "A table whose columns are joined by id, and ride along."
+)
+na = option("Input", "--na TEXT,...", "Further spellings of a missing cell.", multiple=True)
+points = flag(
+    "Input",
+    "--points",
+    "Take the rows as points, even if they look like distances or end in totals.",
+)
+_input = _group(
+    id_column,
     option(
         "Input",
         "-c --columns LIST",
         "The features, by name or position (a,b,4..7). By default every numeric column but ids "
-        "and answers such as 'label'.",
+        "and answers such as 'label'. Dates that are named count as days.",
         multiple=True,
     ),
     option("Input", "--exclude LIST", "Columns that are not features.", multiple=True),
-    path("Input", "--metadata FILE", "A table whose columns are joined by id, and ride along."),
-    flag("Input", "--transpose", "Cluster the columns instead of the rows."),
-    choice("Input", "--missing", choices.MISSING_RULES, "What to do about missing cells"),
-    option("Input", "--na TEXT,...", "Further spellings of a missing cell.", multiple=True),
-    choice("Input", "--scale", choices.SCALINGS, "How to put the features on one scale"),
-    flag(
+    option(
         "Input",
-        "--points",
-        "Take the rows as points, even if they look like distances or end in totals.",
+        "--categories LIST",
+        "Columns that are features, and whose values are levels: any two are 1 apart.",
+        multiple=True,
     ),
+    option("Input", "--weights COLUMN", "How many rows each one counts as: any positive number."),
+    metadata,
+    na,
+    points,
+)
+_preparing = _group(
+    option(
+        "Preparing",
+        "--transform NAME",
+        "log, sqrt or logcpm of each cell, or of some columns' (log:income,spend); proportion, "
+        "hellinger or clr of each point. It may be repeated.",
+        multiple=True,
+    ),
+    count("Preparing", "--top-rows N", "Keep the N rows of greatest variance."),
+    flag("Preparing", "--transpose", "Cluster the columns instead of the rows."),
+    choice("Preparing", "--missing", choices.MISSING_RULES, "What to do about missing cells"),
+    choice("Preparing", "--scale", choices.SCALINGS, "How to put the features on one scale"),
+)
+layout = _group(
     option("Layout", "--delimiter", "One character, or tab, or blanks.", type=Delimiter()),
     option("Layout", "--quote", "The mark that quotes a cell, or none.", type=Quote()),
     option("Layout", "--decimal", "The decimal mark.", type=click.Choice([".", ","])),
@@ -195,6 +250,7 @@ table = _group(
         "Layout", "--sheet NAME", "A workbook's sheet, by name or position. By default the first."
     ),
 )
+table = _group(_preparing, _input, layout)
 
 threads = option(
     "Running",
@@ -203,13 +259,14 @@ threads = option(
     type=click.IntRange(min=1, max=1024),
 )
 quiet = flag("Running", "-q --quiet", "Say nothing but errors.")
+verbose = flag(
+    "Running",
+    "-v --verbose",
+    "Say which algorithm runs and why, and give the summary even off a terminal.",
+)
 running = _group(
     option("Running", "--seed N", "For samples, including the silhouette's.", type=int, default=0),
     threads,
     quiet,
-    flag(
-        "Running",
-        "-v --verbose",
-        "Say which algorithm runs and why, and give the summary even off a terminal.",
-    ),
+    verbose,
 )

@@ -2,48 +2,74 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from hcluster_cli.choices import NEWICK_SUFFIXES, TREE_FORMATS
 from hcluster_cli.clustering.results import Clustering, Fit, HeldClustering, Partition
 from hcluster_cli.clustering.settings import Cure
+from hcluster_cli.dendrogram.order import leaf_order
 from hcluster_cli.errors import UsageError
 from hcluster_cli.io.merges import merge_columns
 from hcluster_cli.io.target import Target
-from hcluster_cli.io.writing import table_bytes
+from hcluster_cli.io.writing import NamedColumns, as_arrow, table_bytes
 from hcluster_cli.runtime.work import Work
 
 from .assignments import held_assignments, id_column, table_form
+from .descriptions import Descriptions
 from .request import Request
-
-if TYPE_CHECKING:
-    from hcluster_cli.prepare.metadata import Metadata
 
 
 def main_bytes(
     clustering: Clustering,
     request: Request,
-    metadata: "Metadata | None",
+    descriptions: Descriptions | None,
     target: Target,
     work: Work,
-) -> Iterable[bytes]:
-    """Return the main output, unless it is assignments that `stream_rows` has written."""
-    output, form = request.output, table_form(clustering.fit, target)
-    if output.format in TREE_FORMATS:
-        return _tree_as(output.format, clustering.fit, clustering.partitions, target, work)
-    if output.format == "assignments" and isinstance(clustering, HeldClustering):
-        return held_assignments(clustering, output, metadata, form, work)
-    from hcluster_cli.clustering import tables
+) -> tuple[Iterable[bytes], bool]:
+    """Return the main output, and whether its control codes are escaped already.
 
+    It is empty for assignments that `stream_rows` has written. Only held rows have `descriptions`.
+    """
+    output, form = request.output, table_form(clustering.fit.info, target)
+    if output.format in TREE_FORMATS:
+        text = _tree_as(output.format, clustering.fit, clustering.partitions, target, work)
+        return text, output.format == "dendrogram"
     if output.format == "representatives" and isinstance(request.method, Cure):
-        columns = tables.representative_table(clustering, request.method)
-    elif not isinstance(clustering, HeldClustering):
-        return []
-    elif output.format == "clusters":
-        columns = tables.cluster_table(clustering, work)
-    else:
-        columns = tables.score_table(clustering, request.cutting.seed, work)
-    return table_bytes(columns, form, work)
+        from hcluster_cli.clustering.tables import representative_table
+
+        return table_bytes(representative_table(clustering, request.method), form, work), False
+    if not descriptions:
+        return [], False
+    held = descriptions.clustering
+    if output.format == "assignments":
+        return held_assignments(held, output, descriptions.riders, form, work), False
+    if output.format == "distances":
+        return _square(held, output.leaf_order, form, work), False
+    columns = descriptions.table(form)
+    if target.path == "-" and target.is_terminal:
+        return [_aligned(columns)], True
+    return table_bytes(columns, form, work), False
+
+
+def _square(held: HeldClustering, in_leaf_order: bool, form: str, work: Work) -> Iterable[bytes]:
+    from hcluster_cli.io.square import square_bytes
+
+    if not held.space:
+        raise UsageError("--format distances needs the points.")
+    tree = held.fit.whole_tree if in_leaf_order else None
+    order = leaf_order(tree).order if tree else np.arange(held.space.rows)
+    return square_bytes(held.space, order, held.rows.kept_ids, form, work)
+
+
+def _aligned(columns: NamedColumns) -> bytes:
+    import shutil
+
+    from hcluster_cli.display.aligned import aligned_lines
+
+    cells = [(name, as_arrow(column).to_pylist()) for name, column in columns]
+    lines = aligned_lines(cells, shutil.get_terminal_size().columns)
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def tree_bytes(clustering: Clustering, target: Target, work: Work) -> Iterable[bytes]:
@@ -61,7 +87,7 @@ def _tree_as(
         raise UsageError("this method gives no tree.")
     ids, cuts = fit.leaves.kept_ids, [partition.shown_cut() for partition in partitions]
     if kind == "merges":
-        form = table_form(fit, target)
+        form = table_form(fit.info, target)
         return table_bytes(merge_columns(tree, id_column(ids, fit.info, form), cuts), form, work)
     from hcluster_cli.io.newick import forest_bytes, newick_bytes
 

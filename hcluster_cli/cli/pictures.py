@@ -10,6 +10,7 @@ from hcluster_cli.display.figures import heatmap_bytes, plot_bytes
 from hcluster_cli.display.picture import HeatmapTable, Picture, Scattered, z_scores
 from hcluster_cli.errors import DataError
 from hcluster_cli.metrics.measure import measure
+from hcluster_cli.prepare.fitted import FittedPreparation
 from hcluster_cli.prepare.rows import Rows, widened
 from hcluster_cli.runtime.work import Work
 
@@ -26,12 +27,15 @@ _MOST_COLUMNS_AVERAGED = 5_000
 def plot(clustering: Clustering, request: Request, path: str, work: Work) -> bytes:
     """Draw the dendrogram beside a scatter plot of the rows, or else of the leaves."""
     picture, columns = _picture(clustering, request)
-    rows, labels = clustering.fit.leaves, None
+    rows, labels, fitted = clustering.fit.leaves, None, clustering.fit.info.fitted
     if isinstance(clustering, HeldClustering):
         rows, labels = clustering.rows, clustering.labels[0] if picture.cut else None
 
     def scattered(own: Rows, own_labels: np.ndarray | None) -> Scattered:
-        return Scattered(_chosen(own.values, columns), _chosen(own.points, columns), own_labels)
+        points = fitted.with_levels_joined(own.points)
+        return Scattered(
+            _chosen(_shown(own, fitted), columns), _chosen(points, columns), own_labels
+        )
 
     if len(columns):
         picture.rows = scattered(rows, labels)
@@ -45,7 +49,7 @@ def heatmap(clustering: Clustering, request: Request, path: str, work: Work) -> 
     """Draw the leaves' features, or else their distances, beside the dendrogram."""
     picture, columns = _picture(clustering, request)
     if picture.tree and len(columns):
-        values = _chosen(clustering.fit.leaves.values, columns)
+        values = _chosen(_shown(clustering.fit.leaves, clustering.fit.info.fitted), columns)
         profiles = z_scores(values[:: values.size // _MOST_CELLS_COMPARED + 1]).T.copy()
         method = Agnes("average" if len(profiles) <= _MOST_COLUMNS_AVERAGED else "ward")
         column_tree = build_tree(measure(profiles, "euclidean"), method, Work(work.threads))
@@ -60,15 +64,31 @@ def _picture(clustering: Clustering, request: Request) -> tuple[Picture, np.ndar
     """Return what both figures share, and the numeric columns, which they show."""
     fit, partitions = clustering.fit, clustering.partitions
     cut = partitions[0].shown_cut() if len(partitions) == 1 else None
-    columns = np.flatnonzero(~fit.info.is_text)
+    columns = np.flatnonzero(~fit.info.fitted.is_category)
     if request.preparation.metric == "haversine":
         columns = columns[::-1]  # Longitude runs across a map.
-    names = [fit.info.feature_names[column] for column in columns.tolist()]
+    all_names = _transformed_names(fit.info.fitted)
+    names = [all_names[column] for column in columns.tolist()]
     title = title_of(fit, request)
     picture = Picture(title, fit.whole_tree, fit.leaves.kept_ids, cut, names, fit.leaf_noun)
     if not names and isinstance(clustering, HeldClustering) and clustering.space:
         picture.distances = clustering.space.between
     return picture, columns
+
+
+def _shown(rows: Rows, fitted: FittedPreparation) -> np.ndarray:
+    """Return the features as they were clustered, but for their scaling."""
+    return (
+        fitted.unscaled(rows.points) if fitted.options.transform else fitted.with_fills(rows.values)
+    )
+
+
+def _transformed_names(fitted: FittedPreparation) -> list[str]:
+    names = list(fitted.names)
+    for transform in (*fitted.cell_transforms, *fitted.point_transforms):
+        for feature in transform.features.tolist():
+            names[feature] = f"{transform.name} {names[feature]}"
+    return names
 
 
 def _chosen(table: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -54,6 +54,7 @@ _JOBS_FOR_ANY_METRIC = [
     (_Table(1_000_000, 2), "agnes -k 9"),
     (_Table(60_000, 2), "agnes --linkage average"),
 ]
+_MODEL_OF = f"agnes -k 9 -o {os.devnull} --save-model - --metric"
 _Jobs = Iterator[tuple[_Table, str]]
 """Each is a table, and a command line that lacks the table and the metric."""
 
@@ -69,9 +70,9 @@ def _jobs_in_few_columns(metric: str) -> _Jobs:
         for linkage in _linkages_for(metric):
             if linkage != "weighted":
                 yield _Table(30_000, width), f"agnes --linkage {linkage}"
-        if metric in choices.STREAMING_METRICS:
+        if metric in choices.CURE_METRICS:
             yield _Table(30_000, width), "cure --sample all -k 9"
-    if metric in choices.STREAMING_METRICS:
+    if metric in choices.CURE_METRICS:
         yield _Table(60_000, max(fewest, 2)), "birch -k 2..60"
         yield _Table(60_000, max(fewest, 2)), "cure --sampling farthest -k 9"
 
@@ -86,8 +87,15 @@ def _jobs_on_all_pairs(metric: str) -> _Jobs:
         yield from ((widening, f"agnes --linkage {own}") for own in _linkages_for(metric))
     yield from ((noise, f"diana --split {split}") for split in choices.SPLITS)
     yield noise, "diana -k auto"
-    if metric in choices.STREAMING_METRICS:
+    if metric in choices.CURE_METRICS:
         yield noise, "cure --sample all --drop-outliers -k 9"
+
+
+def _tables_to_assign(metric: str) -> list[_Table]:
+    """Return tables that other jobs have too. Assigning them searches a kd-tree, or all pairs."""
+    jobs = _jobs_in_few_columns(metric) if metric in _METRICS_FOR_TREES else ()
+    narrow = {table for table, line in jobs if line == "agnes --linkage single"}
+    return [*sorted(narrow), next(_jobs_on_all_pairs(metric))[0]]
 
 
 def _jobs_for(metric: str) -> _Jobs:
@@ -122,6 +130,10 @@ def fill_cache(metrics: Sequence[str], work: Work, temporary: TemporaryFiles) ->
 
         paths = {table: new_file(table.save) for table in {_LONG, *(table for table, _ in jobs)}}
         lines = [[*line.split(), str(paths[table])] for table, line in jobs]
+        for metric in metrics:
+            for table in _tables_to_assign(metric):
+                model = new_file(partial(_run, [*_MODEL_OF.split(), metric, str(paths[table])]))
+                lines.append(["assign", str(model), str(paths[table])])
         for form in ("merges", "newick"):
             tree = new_file(partial(_run, ["agnes", str(paths[_LONG]), "-f", form]))
             lines.append(["cut", str(tree), "-k", "9", "--min-size", "9"])

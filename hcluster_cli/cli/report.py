@@ -1,12 +1,26 @@
 """A clustering in words: its title, and the summary."""
 
+import numpy as np
+
 from hcluster_cli.clustering.model import Model
 from hcluster_cli.clustering.results import Clustering, Fit, HeldClustering
 from hcluster_cli.clustering.settings import Agnes, Birch, Diana
-from hcluster_cli.dendrogram.scores import coefficient
-from hcluster_cli.display.summary import Summary
+from hcluster_cli.dendrogram.scores import adjusted_rand, coefficient, cross_table
+from hcluster_cli.display.summary import (
+    MOST_CLASSES,
+    MOST_CLUSTERS,
+    MOST_CUTS,
+    Comparison,
+    Mark,
+    Summary,
+    largest_clusters,
+)
+from hcluster_cli.prepare.categories import Category
 
+from .descriptions import Descriptions
 from .request import Request, TreeFile
+
+_MARKS = 3
 
 
 def title_of(fit: Fit, request: Request) -> str:
@@ -26,12 +40,16 @@ def title_of(fit: Fit, request: Request) -> str:
     metric = "given distances" if request.distances else preparation.metric
     scaling = "" if preparation.scale == "none" else f"{preparation.scale} scaling"
     refined = "refined" if request.cutting.refine else ""
-    parts = [type(method).__name__.lower(), detail, metric, scaling, refined]
+    transforms = " then ".join(preparation.transform)
+    weighted = "" if preparation.weights is None else f"weighted by {preparation.weights}"
+    parts = [type(method).__name__.lower(), detail, metric, transforms, scaling, weighted, refined]
     return ", ".join(filter(None, parts))
 
 
-def summary_of(clustering: Clustering, request: Request, hints: list[str]) -> Summary:
-    """Gather what the summary says."""
+def summary_of(
+    clustering: Clustering, request: Request, descriptions: Descriptions | None
+) -> Summary:
+    """Gather what the summary says of the table and its clusters."""
     fit, info = clustering.fit, clustering.fit.info
     method = title_of(fit, request)
     # The coefficient is for a tree of all rows and all their distances.
@@ -42,4 +60,61 @@ def summary_of(clustering: Clustering, request: Request, hints: list[str]) -> Su
         method += f"; {kind}coefficient {value:.3f}"
     shown = [] if request.cutting.is_for_scores else clustering.partitions
     cuts = [(partition.cut.name, partition.sizes) for partition in shown]
-    return Summary(info.rows, info.dropped, info.feature_names, info.left_out, method, cuts, hints)
+    summary = Summary(info.rows, info.dropped, info.feature_names, info.left_out, method, cuts)
+    if request.preparation.top_rows and not request.preparation.transpose:
+        summary.why_dropped = "low variance" + " or missing values" * (
+            info.preparation.missing == "drop"
+        )
+    if len(shown) == 1 and shown[0].weights.any():
+        summary.weights = shown[0].weights
+    if descriptions and len(shown) == 1 and request.is_profiled(info, info.rows, summarises=True):
+        summary.marks = _marks(descriptions, shown[0].sizes)
+    if descriptions and (answer := descriptions.answer):
+        held = descriptions.clustering
+        for partition, labels in list(zip(shown, held.labels, strict=False))[:MOST_CUTS]:
+            heading = answer.name if len(shown) == 1 else f"{partition.cut.name} with {answer.name}"
+            summary.comparisons = [
+                *summary.comparisons,
+                _compared(heading, labels, answer, held.rows.weights),
+            ]
+    return summary
+
+
+def _marks(descriptions: Descriptions, sizes: np.ndarray) -> dict[int, list[Mark]]:
+    """Return the strongest entry of each of the strongest columns, for the largest clusters."""
+    profile, marks = descriptions.profile, {}
+    for cluster in largest_clusters(sizes, MOST_CLUSTERS):
+        strongest: dict[str, Mark] = {}
+        for at in np.flatnonzero((profile.cluster == cluster) & (np.abs(profile.effect) > 1e-9)):
+            mark = Mark(
+                profile.column[at], profile.level[at], profile.value[at], profile.overall[at]
+            )
+            strongest.setdefault(mark.column, mark)
+            if len(strongest) == _MARKS:
+                break
+        marks[cluster] = list(strongest.values())
+    return {cluster: own for cluster, own in marks.items() if own}
+
+
+def _compared(
+    heading: str, labels: np.ndarray, answer: Category, weights: np.ndarray | None
+) -> Comparison:
+    """Cross the largest clusters with the largest classes. The cells count rows, as sizes do."""
+    clusters, classes, counts = cross_table(labels, answer.codes, np.ones(len(labels)))
+    shown_clusters = largest_clusters(np.bincount(clusters, counts, 1), MOST_CLUSTERS)
+    shown_clusters = [0] * (0 in clusters) + shown_clusters
+    shown_classes = (
+        np.array(largest_clusters(np.bincount(classes + 1, counts, 1), MOST_CLASSES), int) - 1
+    )
+    is_shown = np.isin(clusters, shown_clusters) & np.isin(classes, shown_classes)
+    table = np.zeros((len(shown_clusters), len(shown_classes)), np.int64)
+    cells = (
+        np.searchsorted(shown_clusters, clusters[is_shown]),
+        np.searchsorted(shown_classes, classes[is_shown]),
+    )
+    table[cells] = counts[is_shown]
+    index, names = (
+        adjusted_rand(labels, answer.codes, weights),
+        [answer.levels[at] for at in shown_classes],
+    )
+    return Comparison(heading, index, shown_clusters, names, table, not is_shown.all())

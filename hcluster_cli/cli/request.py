@@ -1,11 +1,18 @@
 """What a command line asks for. Nothing outside `cli/` sees this."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from hcluster_cli.choices import TREE_FORMATS, UNIT_FREE_METRICS
 from hcluster_cli.clustering.settings import Cutting, Method
 from hcluster_cli.io.distances.options import DistanceOptions
 from hcluster_cli.prepare.options import Preparation
+
+if TYPE_CHECKING:
+    from hcluster_cli.prepare.info import TableInfo
+
+# Up to this size, a profile takes too little time to be noticed, and the summary always has one.
+_MOST_CELLS_PROFILED = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,10 @@ class Output:
     tree: str | None
     plot: str | None
     heatmap: str | None
+    save_model: str | None
+    keep: tuple[str, ...]
+    representative_by: str | None
+    compare: str | None
 
     @property
     def lists_leaves(self) -> bool:
@@ -88,6 +99,13 @@ class Request:
 
     @property
     def measures_clusters(self) -> bool:
-        """Say if the cuts or a table need distances once the tree is built."""
-        is_measured = self.output.format in ("clusters", "scores")
-        return is_measured or self.cutting.auto or self.cutting.refine
+        """Say if the cuts or an output need the points once the tree is built."""
+        is_measured = self.output.format in ("clusters", "scores", "distances")
+        return (
+            is_measured or self.cutting.auto or self.cutting.refine or bool(self.output.save_model)
+        )
+
+    def is_profiled(self, info: "TableInfo", rows: int, summarises: bool) -> bool:
+        """Say if the output or the summary tells what marks each cluster."""
+        cells = rows * max(len(info.column_names), len(info.feature_names))
+        return self.output.format == "profile" or (summarises and cells <= _MOST_CELLS_PROFILED)

@@ -111,6 +111,17 @@ class Number(click.FloatRange):
         return number
 
 
+class Reach(Number):
+    """The value of `--max-distance`."""
+
+    def __init__(self) -> None:
+        super().__init__(min=0)
+
+    def convert(self, value: Any, param: Any, context: Any) -> float:
+        """Read a distance, or "none" as no limit."""
+        return super().convert("inf" if str(value).lower() == "none" else value, param, context)
+
+
 def _decimal(text: str) -> Decimal | None:
     try:
         number = Decimal(text)

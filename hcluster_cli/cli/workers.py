@@ -156,18 +156,32 @@ def _map(
     client: Any, address: str, window: int, function: Callable[[Any], Any], tasks: Iterable[Any]
 ) -> Iterator[Any]:
     """Yield the results in order, with at most `window` tasks under way to bound the memory."""
-    pending: deque[Any] = deque()
-    for number, task in enumerate(tasks):
+
+    def submit(*call: Any, priority: int = 1) -> Any:
         try:
-            pending.append(client.submit(function, task, pure=False, priority=-number))
+            return client.submit(*call, pure=False, priority=priority)
         except Exception:  # What a closed client raises depends on Dask's version.
             if client.status == "running":
                 raise
             raise _lost(address) from None
+
+    # The function may hold a whole model. As a task's result, it reaches each worker only once.
+    shared = submit(_itself, function)
+    pending: deque[Any] = deque()
+    for number, task in enumerate(tasks):
+        pending.append(submit(_call, shared, task, priority=-number))
         if len(pending) >= window:
             yield _result(client, address, pending.popleft())
     while pending:
         yield _result(client, address, pending.popleft())
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+def _call(function: Callable[[Any], Any], task: Any) -> Any:
+    return function(task)
 
 
 def _result(client: Any, address: str, future: Any) -> Any:

@@ -7,14 +7,25 @@ runs, since most jobs are small and start-up is most of their time.
 from hcluster_cli.dendrogram.tree import Dendrogram, TreeTop
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.prepare.dataset import Dataset
-from hcluster_cli.prepare.rows import Rows, TableInfo
+from hcluster_cli.prepare.info import TableInfo
+from hcluster_cli.prepare.rows import Rows
 from hcluster_cli.runtime.work import Work
 
 from .cuts import MOST_COMPARED, check_counts, make_cuts, silhouette_scorer
 from .labelling import label_rows
 from .model import Model
 from .results import Fit, HeldClustering
-from .settings import Agnes, Birch, Cure, Cutting, Diana, Method, check_heights, is_approximate
+from .settings import (
+    Agnes,
+    Birch,
+    Cure,
+    Cutting,
+    Diana,
+    Method,
+    check_heights,
+    has_ward_heights,
+    is_approximate,
+)
 
 AnyTree = Dendrogram | TreeTop
 
@@ -53,18 +64,28 @@ def cluster(
     ):
         model = fit_model(dataset, method, cutting)
         return label_rows(model, dataset.rows, dataset.space(dataset.rows), cutting, work)
-    _check_cuts(dataset.rows, dataset.info, cutting)  # Now, before the time for a tree is spent.
+    check_counts(cutting, len(dataset.rows.points))  # Now, before the time for a tree is spent.
+    if not has_ward_heights(method):
+        _check_heights(dataset.rows, dataset.info, cutting)
     space = dataset.space(dataset.rows, is_approximate(method))
     work.progress("Clustering", 0, None)
     tree: AnyTree
-    is_by_count = cutting.min_size == 1 and not cutting.heights
+    is_by_count = not cutting.min_size and not cutting.heights
     if isinstance(method, Diana) and is_by_count and not needs_whole_tree:
         from hcluster_cli.algorithms.diana import diana_top
 
         tree = diana_top(space, method.split, max(cutting.counts, default=MOST_COMPARED), work)
     else:
         tree = build_tree(space, method, work, dataset.may_overwrite)
-    return cut_tree(tree, dataset.rows, space, dataset.info, cutting, work)
+    return _cut(tree, dataset.rows, space, dataset.info, cutting, work)
+
+
+def unclustered(dataset: Dataset) -> HeldClustering:
+    """Hold a table's rows and their space, for an output that needs no tree and no cut."""
+    rows = dataset.rows
+    return HeldClustering(
+        Fit(dataset.info, rows, None, [], "row"), [], rows, dataset.space(rows), []
+    )
 
 
 def fit_model(dataset: Dataset, method: Cure | Birch, cutting: Cutting) -> Model:
@@ -77,18 +98,24 @@ def fit_model(dataset: Dataset, method: Cure | Birch, cutting: Cutting) -> Model
 
 
 def cut_tree(
+    tree: Dendrogram, rows: Rows, space: Space | None, info: TableInfo, cutting: Cutting, work: Work
+) -> HeldClustering:
+    """Cut a given tree whose leaves are the points of `rows`, and label those."""
+    _check_heights(rows, info, cutting, top=tree.height.max(initial=0))
+    check_counts(cutting, len(rows.points))
+    return _cut(tree, rows, space, info, cutting, work)
+
+
+def _cut(
     tree: AnyTree, rows: Rows, space: Space | None, info: TableInfo, cutting: Cutting, work: Work
 ) -> HeldClustering:
-    """Cut a tree whose leaves are the points of `rows`, and label those."""
     merges = tree.padded if isinstance(tree, TreeTop) else tree
-    _check_cuts(rows, info, cutting, top=merges.height.max(initial=0))
     scorer = silhouette_scorer(space, cutting, work) if space else None
-    fit = Fit(info, rows, tree, make_cuts(merges, cutting, scorer, work), "row")
+    fit = Fit(info, rows, tree, make_cuts(merges, cutting, scorer, work, rows.weights), "row")
     return label_rows(fit, rows, space, cutting, work)
 
 
-def _check_cuts(rows: Rows, info: TableInfo, cutting: Cutting, top: float = 0.0) -> None:
+def _check_heights(rows: Rows, info: TableInfo, cutting: Cutting, top: float = 0.0) -> None:
     if cutting.heights:
         width, least = rows.points.shape[1], rows.points.min(initial=0)
         check_heights(cutting, info.preparation.metric, width, least, top)
-    check_counts(cutting, len(rows.points))

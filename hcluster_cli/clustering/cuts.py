@@ -40,12 +40,11 @@ def make_cuts(
     cutting: Cutting,
     scorer: Scorer | None,
     work: Work,
-    weights: np.ndarray | None = None,
+    weights: np.ndarray | None,
+    is_model: bool = False,
 ) -> list[Cut]:
-    """Return the cuts asked for. In a model's tree, each leaf stands for `weights` rows."""
-    is_large = (
-        tree_cuts.large_nodes(tree, cutting.min_size, weights) if cutting.min_size > 1 else None
-    )
+    """Return the cuts asked for. Each leaf stands for `weights` rows, or else for one."""
+    is_large = tree_cuts.large_nodes(tree, cutting.min_size, weights) if cutting.min_size else None
     if cutting.heights:
         cuts = cuts_at_heights(tree, [float(height) for height in cutting.heights], is_large)
         return _named(cuts, [f"h{Decimal(height):f}" for height in cutting.heights])
@@ -64,7 +63,7 @@ def make_cuts(
     if cutting.auto:
         cuts = [_best(tree, cuts, scorer, weights, work)]
     if not cutting.is_for_scores:
-        _warn_of_ties(tree, cuts, weights is not None, work)
+        _warn_of_ties(tree, cuts, is_model, work)
     return _named(cuts, [str(count) for count in counts])
 
 

@@ -10,6 +10,7 @@ from hcluster_cli.algorithms.kmeans import kmeans
 from hcluster_cli.dendrogram.cutting import Cut, root_labels
 from hcluster_cli.dendrogram.scores import SILHOUETTE_ROWS, silhouettes
 from hcluster_cli.dendrogram.tree import Dendrogram
+from hcluster_cli.errors import UsageError
 from hcluster_cli.metrics.measure import EARTH_RADIUS_KM, measure
 from hcluster_cli.neighbors.farthest_first import farthest_sample
 from hcluster_cli.prepare.dataset import Dataset
@@ -18,14 +19,20 @@ from hcluster_cli.runtime.sorting import sums_by_label
 from hcluster_cli.runtime.work import Work
 
 from .cuts import check_counts, make_cuts, silhouette_scorer
-from .model import Model, Prototypes, coordinates_of, rows_at
+from .model import Model, coordinates_of, rows_at
+from .prototypes import Prototypes
 from .sampling import random_sample
-from .settings import Birch, Cure, Cutting
+from .settings import MOST_ROWS_UNSAMPLED, Birch, Cure, Cutting
 
 
 def fit_cure(dataset: Dataset, method: Cure, cutting: Cutting, work: Work) -> Model:
     """Cluster a sample. The representatives of each cut's subtrees are its prototypes."""
     info, size = dataset.info, method.sample_size(dataset.count_rows)
+    if info.preparation.weights is not None:
+        raise UsageError(
+            f"above {MOST_ROWS_UNSAMPLED:,} rows cure takes a sample, which cannot honour "
+            "--weights. Give --sample all, or use hcluster birch."
+        )
     if method.sampling == "random":
         sample = random_sample(dataset, size, cutting.seed)
     else:
@@ -47,7 +54,9 @@ def fit_cure(dataset: Dataset, method: Cure, cutting: Cutting, work: Work) -> Mo
 
     tree = cure.cure(space, shrinking, method.partitions, work)
     weights = np.full(count, info.points / count)
-    cuts = make_cuts(tree, cutting, silhouette_scorer(space, cutting, work), work, weights)
+    cuts = make_cuts(
+        tree, cutting, silhouette_scorer(space, cutting, work), work, weights, is_model=True
+    )
     prototypes = []
     for cut in cuts:
         # Subtrees under the least size keep representatives of their own, for cluster 0.
@@ -67,10 +76,10 @@ def fit_birch(dataset: Dataset, method: Birch, cutting: Cutting, work: Work) -> 
     radius = np.sum(micro.size / micro.size.sum() * micro.spread)
     work.explain(f"{count:,} micro-clusters, of mean radius {radius:.4g}")
     work.progress("Clustering", 0, None)
-    tree = agnes(measure(micro.mean, "euclidean"), "ward", work, sizes=micro.size)
+    tree = agnes(measure(micro.mean, "euclidean", weights=micro.size), "ward", work)
     # On a sphere the heights are chords, but two near rows are to merge at their distance.
     if metric != "euclidean":
-        heights = tree.height**2 / 2 if metric == "cosine" else tree.height * EARTH_RADIUS_KM
+        heights = tree.height * EARTH_RADIUS_KM if metric == "haversine" else tree.height**2 / 2
         tree = tree._replace(height=heights)
     means_of = partial(_corrected_means, tree, micro, info.preparation.is_on_sphere, work)
 
@@ -80,13 +89,13 @@ def fit_birch(dataset: Dataset, method: Birch, cutting: Cutting, work: Work) -> 
         labelings = [means_of(cut).nearest(coordinates) for cut in candidates]
         return silhouettes(dataset.space(sample), labelings, cutting.seed, work)
 
-    cuts = make_cuts(tree, cutting, score_on_sample, work, micro.size)
+    cuts = make_cuts(tree, cutting, score_on_sample, work, micro.size, is_model=True)
     leaves = rows_at(np.arange(1, count + 1), micro.mean, info)
     return Model(info, leaves, tree, cuts, "micro-cluster", list(map(means_of, cuts)), micro.mean)
 
 
 def _summarise(most: int, metric: str, batch: Rows) -> birch.MicroClusters:
-    return birch.summarise(coordinates_of(batch, metric), most)
+    return birch.summarise(coordinates_of(batch, metric), most, batch.weights)
 
 
 def _corrected_means(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hcluster_cli.algorithms.linkages import LINKAGES
 from hcluster_cli.dendrogram import agreement
 from hcluster_cli.dendrogram.order import merges_of_two_leaves
 from hcluster_cli.dendrogram.tree import Dendrogram
@@ -125,14 +126,30 @@ def _warn_of_leafless(ids: np.ndarray, inner_labels: list[str], work: Work) -> N
 
 
 def warn_of_contradiction(tree: Dendrogram, space: Space, work: Work) -> None:
-    """Warn if two single rows do not merge at their distance, as they do under every method."""
+    """Warn if two single rows merge neither at their distance nor where Ward would put it."""
     merges = merges_of_two_leaves(tree)
     merges = merges[:: len(merges) // _MERGES_COMPARED + 1]
     ends = space.points, tree.left[merges], space.points, tree.right[merges]
     found, stored = space.in_units(pair_distances(space.formula, *ends)), tree.height[merges]
-    noise = 1e-6 * tree.height.max(initial=0.0)
-    if len(wrong := np.flatnonzero(np.abs(found - stored) > 1e-3 * stored + noise)):
+    margin = 1e-3 * stored + 1e-6 * tree.height.max(initial=0.0)
+    is_wrong = np.abs(found - stored) > margin
+    if is_wrong.any():
+        is_wrong &= (
+            np.abs(_ward_heights(space, tree.left[merges], tree.right[merges]) - stored) > margin
+        )
+    if len(wrong := np.flatnonzero(is_wrong)):
         work.warn(
             f"two rows that merge at {stored[wrong[0]]:.4g} are {found[wrong[0]]:.4g} apart in the "
-            "data. Repeat the --scale, --metric and --columns that built the tree."
+            "data. Repeat the --scale, --metric and other options that built the tree."
         )
+
+
+def _ward_heights(space: Space, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return where Ward's linkage merges pairs of rows, which weights and chords can move."""
+    formula = space.ordering if space.has_chords else space.formula
+    values = pair_distances(formula, space.points, one, space.points, other)
+    weights = np.ones(space.rows) if space.weights is None else space.weights
+    factors = LINKAGES["ward"].from_moments(1.0, weights[one], weights[other], 0.0)
+    if space.has_chords:
+        return space.from_squares(values * factors)
+    return space.in_units(values * np.sqrt(factors))

@@ -8,7 +8,10 @@ import numpy as np
 from hcluster_cli.dendrogram.cutting import Cut, Numbering
 from hcluster_cli.dendrogram.tree import Dendrogram, TreeTop
 from hcluster_cli.metrics.space import Space
-from hcluster_cli.prepare.rows import Rows, TableInfo
+from hcluster_cli.prepare.info import TableInfo
+from hcluster_cli.prepare.rows import Rows
+
+from .prototypes import Prototypes
 
 
 @dataclass
@@ -40,17 +43,30 @@ class Partition:
     number of batches, and the sizes and numbers are final once all have come.
     """
 
-    def __init__(self, cut: Cut, leaf_groups: Callable[[], np.ndarray]) -> None:
+    def __init__(
+        self, cut: Cut, leaf_groups: Callable[[], np.ndarray], prototypes: Prototypes | None
+    ) -> None:
         self.cut, self._leaf_groups = cut, leaf_groups
+        self.prototypes = prototypes
+        """What labelled the rows, unless those are the tree's leaves."""
         self._numbering = Numbering(cut.clusters)
         self.sizes = np.zeros(cut.clusters + 1, np.int64)
-        """By cluster number, from 0."""
+        self.weights = np.zeros(cut.clusters + 1)
+        """These two go by cluster number, from 0. Rows without weights add none."""
 
-    def add(self, groups: np.ndarray) -> np.ndarray:
+    def add(self, groups: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         """Take the groups of the next rows, and return their clusters."""
         labels = self._numbering(groups)
         self.sizes += np.bincount(labels, minlength=len(self.sizes))
+        if weights is not None:
+            self.weights += np.bincount(labels, weights, len(self.sizes))
         return labels
+
+    def numbered(self, prototypes: Prototypes) -> Prototypes:
+        """Return prototypes with clusters for groups, but none for a group that got no row."""
+        clusters = self._numbering.number[prototypes.groups]
+        is_kept = (clusters > 0) | (prototypes.groups == 0)
+        return Prototypes(prototypes.points[is_kept], clusters[is_kept])
 
     def shown_cut(self) -> Cut:
         """Return the cut with each leaf in the cluster where it ended up, as outputs show it."""

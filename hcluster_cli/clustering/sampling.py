@@ -14,7 +14,7 @@ from hcluster_cli.runtime.hashing import row_hashes
 from .model import coordinates_of
 
 _Drawn = tuple[np.ndarray, ...]
-"""Some rows' hashes, ids, values and points."""
+"""Some rows' hashes, ids, values, points, and any weights."""
 
 
 def random_sample(dataset: Dataset, size: int, seed: int) -> Rows:
@@ -26,14 +26,15 @@ def random_sample(dataset: Dataset, size: int, seed: int) -> Rows:
         held.append(drawn)
         if sum(len(hashes) for hashes, *_ in held) > 2 * size:
             held = [_least(held, size)]
-    _, ids, values, points = _least(held, size)
-    return Rows(ids, widened(values), widened(points))
+    _, ids, values, points, *weights = _least(held, size)
+    return Rows(ids, widened(values), widened(points), weights=weights[0] if weights else None)
 
 
 def _draw(size: int, seed: int, metric: str, batch: Rows) -> _Drawn:
     coordinates_of(batch, metric)  # A row that has none is refused before any output is written.
     hashes = row_hashes(seed, batch.first + batch.positions)
-    return _least([(hashes, batch.kept_ids, batch.values, batch.points)], size)
+    weights = () if batch.weights is None else (batch.weights,)
+    return _least([(hashes, batch.kept_ids, batch.values, batch.points, *weights)], size)
 
 
 def _least(parts: list[_Drawn], size: int) -> _Drawn:

@@ -20,6 +20,7 @@ _EVERY_ROW = Decimal(100)
 _GREATEST_DISTANCES: dict[str, tuple[float, str]] = {
     **dict.fromkeys(["hamming", "jaccard"], (1, "a share of the columns, not a count")),
     **dict.fromkeys(["correlation", "spearman"], (2, "1 minus a correlation")),
+    "abscorrelation": (1, "1 minus the size of a correlation"),
     "gower": (1, "a mean of shares"),
     "cosine": (2, "1 minus a cosine"),
     "haversine": (20_016, "in kilometres"),
@@ -96,7 +97,8 @@ class Cutting:
     counts: tuple[int, ...] = ()
     heights: tuple[Decimal | float, ...] = ()
     auto: bool = False
-    min_size: int = 1
+    min_size: int = 0
+    """The least weight of a cluster, or 0 for no limit."""
     refine: bool = False
     seed: int = 0
     """For samples, the silhouette's among them."""
@@ -107,6 +109,19 @@ class Cutting:
     def total(self) -> int:
         """Return the number of cuts that were named."""
         return len(self.counts) + len(self.heights) + self.auto
+
+
+def least_size(min_size: int | None, is_weighted: bool) -> int:
+    """Check a `--min-size`, and return it as a `Cutting` holds it."""
+    if min_size is None:
+        return 0
+    enforce([whole_number("--min-size", min_size)])
+    return min_size if min_size > 1 or is_weighted else 0
+
+
+def has_ward_heights(method: Method | None) -> bool:
+    """Say if the heights grow with the clusters' sizes, and so exceed the greatest distance."""
+    return isinstance(method, Birch) or (isinstance(method, Agnes) and method.linkage == "ward")
 
 
 def parse_sample(value: object) -> int | Decimal:
@@ -131,10 +146,15 @@ def enforce(*rules: Rules) -> None:
 
 def check_settings(method: Method | None, preparation: Preparation, cutting: Cutting) -> None:
     """Refuse settings that cannot work, before any data is read. A stored tree has no method."""
-    enforce(_preparation_rules(preparation), _cutting_rules(cutting, preparation))
+    enforce(
+        _preparation_rules(preparation),
+        _transform_rules(preparation),
+        _category_rules(preparation),
+        _cutting_rules(cutting, preparation),
+    )
     if method:
         enforce(_method_rules(method, preparation, cutting))
-        if not isinstance(method, Birch):  # Its heights are Ward's, which have no such limit.
+        if not has_ward_heights(method):
             check_heights(cutting, preparation.metric)
 
 
@@ -184,13 +204,44 @@ def _preparation_rules(preparation: Preparation) -> Rules:
         yield not _is_within(p, 5e-324, math.inf), f"--p must be above 0, not {p!r}."
     message = "--metric haversine needs degrees as they are: leave out --scale."
     yield metric == "haversine" and preparation.scale != "none", message
+    yield metric == "haversine" and preparation.transform, message.replace("--scale", "--transform")
+    if preparation.top_rows is not None:
+        yield whole_number("--top-rows", preparation.top_rows)
     message = f"--missing pairwise is not defined for --metric {metric}. Use drop or mean."
     yield preparation.missing == "pairwise" and metric not in choices.PAIRWISE_METRICS, message
 
 
+def _transform_rules(preparation: Preparation) -> Rules:
+    for name, columns in preparation.transforms:
+        yield _one_of("--transform", name, (*choices.CELL_TRANSFORMS, *choices.POINT_TRANSFORMS))
+        yield (
+            columns and name in choices.POINT_TRANSFORMS,
+            f"--transform {name} is of whole points, and takes no list of columns.",
+        )
+        yield (
+            columns and not columns[0].strip(),
+            f"--transform {name}: name columns after the colon.",
+        )
+
+
+def _category_rules(preparation: Preparation) -> Rules:
+    if not preparation.categories:
+        return
+    yield (
+        preparation.metric not in choices.CATEGORY_METRICS,
+        f"--categories is not defined for --metric {preparation.metric}. Use euclidean, "
+        "manhattan, hamming or gower.",
+    )
+    yield preparation.transpose, "--categories are columns, which --transpose would make points."
+    yield (
+        preparation.missing == "pairwise" and preparation.level_value,
+        "--missing pairwise would count each level of --categories as a column. Use --missing "
+        "drop, or --metric gower.",
+    )
+
+
 def _cutting_rules(cutting: Cutting, preparation: Preparation) -> Rules:
     yield from (whole_number("-k", count) for count in cutting.counts)
-    yield whole_number("--min-size", cutting.min_size)
     yield not isinstance(cutting.seed, Integral), f"--seed must be whole, not {cutting.seed!r}."
     for height in cutting.heights:
         yield not _is_within(height, 0, math.inf), f"--height must be from 0 up, not {height!r}."
@@ -205,12 +256,13 @@ def _cutting_rules(cutting: Cutting, preparation: Preparation) -> Rules:
 
 def _approximate_rules(linkage: str, preparation: Preparation, is_euclidean: bool) -> Rules:
     is_angular = preparation.metric in ("cosine", "correlation")
-    supported = {"single": is_euclidean or is_angular, "ward": True, "average": is_angular}
+    has_means = is_euclidean or preparation.metric in ("mahalanobis", *choices.SPHERE_METRICS)
+    supported = {"single": is_euclidean or is_angular, "ward": has_means, "average": is_angular}
     yield (
         not supported.get(linkage),
         f"--approximate is not defined for --linkage {linkage} with --metric {preparation.metric}. "
-        "It takes ward; single with euclidean, cosine or correlation; and average with cosine or "
-        "correlation.",
+        "It takes ward and single with euclidean, cosine or correlation, and average with the "
+        "last two.",
     )
     yield (
         preparation.missing == "pairwise",
@@ -221,7 +273,9 @@ def _approximate_rules(linkage: str, preparation: Preparation, is_euclidean: boo
 def _method_rules(method: Method, preparation: Preparation, cutting: Cutting) -> Rules:
     metric, needs_means = preparation.metric, isinstance(method, Cure | Birch)
     if needs_means:
-        yield _one_of("--metric", metric, choices.STREAMING_METRICS)
+        metrics = choices.CURE_METRICS if isinstance(method, Cure) else choices.BIRCH_METRICS
+        yield _one_of("--metric", metric, metrics)
+    is_weighted = preparation.weights is not None
     match method:
         case Agnes(linkage):
             yield _one_of("--linkage", linkage, choices.LINKAGES)
@@ -230,12 +284,18 @@ def _method_rules(method: Method, preparation: Preparation, cutting: Cutting) ->
             yield (
                 needs_means and not is_euclidean,
                 f"--linkage {linkage} is defined for the euclidean metric only. With "
-                f"--metric {metric}, use --linkage average or complete.",
+                f"--metric {metric}, use --linkage ward, average or complete.",
             )
+            needs_means = needs_means or (linkage == "ward" and is_euclidean)
             if method.approximate:
                 yield from _approximate_rules(linkage, preparation, is_euclidean)
         case Diana(split):
             yield _one_of("--split", split, choices.SPLITS)
+            yield (
+                is_weighted and split == "splinter",
+                "--split splinter moves one row at a time, so it cannot honour --weights. Use "
+                "--split farthest-pair.",
+            )
         case Cure():
             yield whole_number("--representatives", method.representatives)
             yield whole_number("--partitions", method.partitions)
@@ -243,6 +303,11 @@ def _method_rules(method: Method, preparation: Preparation, cutting: Cutting) ->
             yield not _is_within(method.shrink, 0, 1), "--shrink must be from 0 to 1."
             has_one_count = len(cutting.counts) == 1
             yield method.drop_outliers and not has_one_count, "--drop-outliers needs one -k N."
+            yield (
+                is_weighted and method.needs_model(lambda _: 0),
+                "a --sample and --drop-outliers pick among rows, so they cannot honour --weights. "
+                "Give --sample all alone, or use hcluster birch.",
+            )
         case Birch(most):
             yield whole_number("--micro-clusters", most)
             message = f"-k must be from 1 to --micro-clusters, which is {most:,}."

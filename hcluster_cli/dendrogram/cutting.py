@@ -69,8 +69,14 @@ def large_nodes(tree: Dendrogram, min_size: int, weights: np.ndarray | None = No
     if weights is None:
         return sizes >= min_size
     order, start, _ = leaf_order(tree)
-    before = np.append(0, np.cumsum(weights[order]))
-    return before[start + sizes] - before[start] >= min_size - 1e-6
+    # No leaf counts for more than is needed, so that a heavy one rounds no light ones away.
+    before = np.append(0, np.cumsum(np.minimum(weights[order], min_size)))
+    return reaches(before[start + sizes] - before[start], min_size)
+
+
+def reaches(weights: np.ndarray, min_size: int) -> np.ndarray:
+    """Say which sums of weights are at least `min_size`, within rounding."""
+    return weights >= min_size - 1e-6
 
 
 def most_clusters(tree: Dendrogram, is_large: np.ndarray | None) -> int:

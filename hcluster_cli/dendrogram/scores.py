@@ -7,6 +7,7 @@ import numpy as np
 from hcluster_cli.metrics.distances import TERMS_PER_STEP, distance_block
 from hcluster_cli.metrics.precision import conditioned
 from hcluster_cli.metrics.space import Space
+from hcluster_cli.metrics.weights import as_counts
 from hcluster_cli.runtime import sorting
 from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.hashing import row_hashes
@@ -35,16 +36,20 @@ def coefficient(tree: Dendrogram) -> float | None:
     return 1 - float(matmul(leaves, tree.height / top)) / tree.leaves
 
 
-def calinski_harabasz(points: np.ndarray, labelings: Sequence[np.ndarray]) -> np.ndarray:
+def calinski_harabasz(
+    points: np.ndarray, labelings: Sequence[np.ndarray], row_weights: np.ndarray | None = None
+) -> np.ndarray:
     """Return each cut's variance ratio (Caliński and Harabasz 1974).
 
     It is NaN for one cluster, or where there is no spread within the clusters.
     """
     points, (cell, by_cut) = conditioned(points).points, _common_refinement(labelings)
-    size = np.bincount(cell) * 1.0
-    mean = sorting.sums_by_label(points, cell, len(size)) / size[:, None]
+    counts = as_counts(row_weights, len(points))
+    size = np.bincount(cell, counts)
+    weighted = points if row_weights is None else points * counts[:, None]
+    mean = sorting.sums_by_label(weighted, cell, len(size)) / size[:, None]
     offsets = points - mean.take(cell, axis=0)
-    within_cells = np.bincount(cell, np.einsum("ij,ij->i", offsets, offsets))
+    within_cells = np.bincount(cell, np.einsum("ij,ij->i", offsets, offsets) * counts)
     scores = np.full(len(labelings), np.nan)
     for cut, labels in enumerate(by_cut):
         weights = size * (labels > 0)
@@ -65,8 +70,9 @@ def silhouettes(space: Space, labelings: Sequence[np.ndarray], seed: int, work: 
     """Return each cut's mean silhouette (Rousseeuw 1987), or NaN for under two clusters."""
     cell, by_cut = _common_refinement(labelings)
     scored, references = _sample(space, cell, seed)
-    size = np.bincount(cell)
-    stands_for = size / references.sizes
+    counts = as_counts(space.weights, space.rows)
+    size = np.bincount(cell, counts)
+    stands_for = size / np.add.reduceat(counts[references.rows], references.offsets[:-1])
     columns = space.take(references.rows).columns()
     cuts = [
         (labels, sorting.cluster_members(labels), np.bincount(labels, size)) for labels in by_cut
@@ -78,12 +84,45 @@ def silhouettes(space: Space, labelings: Sequence[np.ndarray], seed: int, work: 
     def score(start: int, stop: int) -> np.ndarray:
         rows = scored[start:stop]
         block = distance_block(space.formula, space.points[rows], columns, compiled)
+        if space.weights is not None:
+            block *= counts[references.rows]
         to_cells = np.add.reduceat(block, references.offsets[:-1], axis=1) * stands_for
-        return np.array([_summed_widths(to_cells, cell[rows], *cut) for cut in cuts])
+        return np.array([_summed_widths(to_cells, cell[rows], counts[rows], *cut) for cut in cuts])
 
     step = min(_DISTANCES_PER_TASK // columns.shape[1] + 1, _MOST_ROWS_PER_TASK)
     total, count = np.sum(work.spans(score, len(scored), step, "Scoring"), axis=0).T
     return np.where(count > 0, total / np.maximum(count, 1), np.nan)
+
+
+def cross_table(
+    labels: np.ndarray, classes: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Return each pair of a cluster and a class that has rows, and the summed `counts` of those.
+
+    A row whose class is -1 has none, and is left out.
+    """
+    has_class, width = classes >= 0, int(classes.max()) + 2
+    keys = labels[has_class].astype(np.int64) * width + classes[has_class]
+    pairs, pair_of_row = np.unique(keys, return_inverse=True)
+    return *np.divmod(pairs, width), np.bincount(pair_of_row, counts[has_class])
+
+
+def adjusted_rand(labels: np.ndarray, classes: np.ndarray, weights: np.ndarray | None) -> float:
+    """Return the adjusted Rand index (Hubert and Arabie 1985) of clusters and known classes."""
+    counts = as_counts(weights, len(labels))
+    clusters, kinds, cells = cross_table(labels, np.where(labels > 0, classes, -1), counts)
+    if not len(cells):
+        return np.nan
+
+    def pairs_within(sizes: np.ndarray) -> float:
+        return float(np.sum(sizes * (sizes - 1)))
+
+    in_both = pairs_within(cells)
+    in_cluster, in_class = (pairs_within(np.bincount(own, cells)) for own in (clusters, kinds))
+    if len(cells) == len(np.unique(clusters)) == len(np.unique(kinds)):  # The two are the same.
+        return 1.0
+    by_chance = in_cluster / pairs_within(cells.sum()) * in_class
+    return (in_both - by_chance) / ((in_cluster + in_class) / 2 - by_chance)
 
 
 def _common_refinement(labelings: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -106,13 +145,15 @@ def _common_refinement(labelings: Sequence[np.ndarray]) -> tuple[np.ndarray, np.
 def _summed_widths(
     to_cells: np.ndarray,
     cell: np.ndarray,
+    counts: np.ndarray,
     labels: np.ndarray,
     clusters: sorting.Groups,
     size: np.ndarray,
-) -> tuple[float, int]:
+) -> tuple[float, float]:
     """Return the sum of some rows' silhouettes under one cut, and how many of them have one.
 
-    `to_cells` is each row's summed distance to each cell, and `clusters` groups the cells.
+    Each row stands for `counts`, and `to_cells` is its summed distance to each cell. `clusters`
+    groups the cells.
     """
     if clusters.total < 2:
         return 0.0, 0
@@ -126,7 +167,7 @@ def _summed_widths(
     nearest = (sums / size).min(axis=1)
     greater = np.maximum(within, nearest)
     widths = (nearest - within) / np.where(greater > 0, greater, 1)
-    return widths[size[own] > 1].sum(), len(rows)
+    return (widths * counts[rows])[size[own] > 1].sum(), counts[rows].sum()
 
 
 def _sample(space: Space, cell: np.ndarray, seed: int) -> tuple[np.ndarray, sorting.Groups]:

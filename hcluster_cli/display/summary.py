@@ -1,13 +1,15 @@
 """What a job did, in a few labelled lines."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hcluster_cli.errors import counted
 from hcluster_cli.io.escapes import visible
 
 from .palette import colour_of
+from .words import brief, shortened
 
 if TYPE_CHECKING:
     import numpy as np
@@ -16,9 +18,33 @@ if TYPE_CHECKING:
 MOST_NAMES = 6
 MOST_CLUSTERS = 10
 MOST_CUTS = 5
+MOST_CLASSES = 8
+_WIDEST_CLASS = 12
 
 # Pieces of literal text, each with its colour or "".
 Phrase = list[tuple[str, str]]
+
+
+class Mark(NamedTuple):
+    """A cluster's mean in a column, or its share of a level, beside that of all rows."""
+
+    column: str
+    level: str
+    value: float
+    overall: float
+
+
+class Comparison(NamedTuple):
+    """A cut beside known classes."""
+
+    heading: str
+    adjusted_rand: float
+    clusters: Sequence[int]
+    classes: Sequence[str]
+    table: "np.ndarray"
+    """The rows that each of those clusters has of each of those classes."""
+    has_more: bool
+    """Whether there are further clusters or classes."""
 
 
 @dataclass
@@ -35,6 +61,14 @@ class Summary:
     cuts: Sequence[tuple[str, "np.ndarray"]] = ()
     """Each cut's name, and its sizes by cluster number; entry 0 counts the outliers."""
     hints: Sequence[str] = ()
+    why_dropped: str = "missing values"
+    weights: "np.ndarray | None" = None
+    """The total weight of each cluster of a lone cut."""
+    marks: Mapping[int, Sequence[Mark]] = field(default_factory=dict)
+    """What sets each of some clusters apart."""
+    comparisons: Sequence[Comparison] = ()
+    saved: str = ""
+    """What a model that was saved holds."""
 
 
 def summary_lines(summary: Summary) -> Iterator[tuple[str, Phrase]]:
@@ -45,12 +79,20 @@ def summary_lines(summary: Summary) -> Iterator[tuple[str, Phrase]]:
         yield "clusters" if len(summary.cuts) == 1 else name, _sizes(sizes)
     if len(summary.cuts) > MOST_CUTS:
         yield "", [(f"and {counted(len(summary.cuts) - MOST_CUTS, 'more cut')}", "")]
+    if summary.weights is not None:
+        yield "weights", _weights(summary.weights)
+    for cluster, marks in summary.marks.items():
+        yield f"#{cluster}", [(visible(", ".join(map(_mark, marks))), "")]
+    for comparison in summary.comparisons:
+        yield from _comparison_lines(comparison)
+    if summary.saved:
+        yield "model", [(visible(summary.saved), "")]
     for hint in summary.hints:
         yield "hint", [(visible(hint), "")]
 
 
 def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
-    dropped = f" ({summary.dropped:,} dropped for missing values)" if summary.dropped else ""
+    dropped = f" ({summary.dropped:,} dropped for {summary.why_dropped})" if summary.dropped else ""
     yield "rows", f"{summary.rows:,}{dropped}"
     if len(summary.features):
         yield "columns", _first_few(summary.features)
@@ -80,3 +122,31 @@ def _sizes(sizes: "np.ndarray") -> Phrase:
     if sizes[0]:
         phrase += [("  ", ""), ("outliers", colour_of(0)), (f"={sizes[0]:,}", "")]
     return phrase
+
+
+def _weights(weights: "np.ndarray") -> Phrase:
+    phrase = []
+    for cluster in largest_clusters(weights, MOST_CLUSTERS):
+        total = f"{weights[cluster]:,.0f}" if weights[cluster] >= 1000 else brief(weights[cluster])
+        phrase += [(f"#{cluster}", colour_of(cluster)), (f"={total}  ", "")]
+    return phrase
+
+
+def _mark(mark: Mark) -> str:
+    if mark.level:
+        return f"{mark.column}={mark.level} {mark.value:.0%} (all {mark.overall:.0%})"
+    return f"{mark.column} {brief(mark.value)} (all {brief(mark.overall)})"
+
+
+def _comparison_lines(comparison: Comparison) -> Iterator[tuple[str, Phrase]]:
+    """Yield the index, and below it a cross-table with a line for each cluster."""
+    from .aligned import aligned_lines
+
+    index, more = comparison.adjusted_rand, "; the largest:" * comparison.has_more
+    text = f"adjusted Rand index {index:.3f}{more}" if index == index else "no row has a class"
+    yield "compared", [(visible(f"{comparison.heading}: {text}"), "")]
+    columns = [("", [f"#{cluster}" for cluster in comparison.clusters])]
+    for name, counts in zip(comparison.classes, comparison.table.T.tolist(), strict=True):
+        columns.append((shortened(name, _WIDEST_CLASS), counts))
+    if len(columns) > 1:
+        yield from (("", [(line, "")]) for line in aligned_lines(columns, math.inf))

@@ -3,6 +3,11 @@
 from hcluster_cli.io.escapes import visible
 
 
+def brief(number: float) -> str:
+    """Write a number with four significant digits, or with all those before its point."""
+    return f"{number:.0f}" if 1000 <= abs(number) < 1e12 else f"{number + 0.0:.4g}"
+
+
 def shortened(text: object, cells: int) -> str:
     """Fit text into `cells` by cutting out its middle, since ids tend to differ at the ends."""
     from rich.cells import cell_len

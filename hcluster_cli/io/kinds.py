@@ -8,8 +8,11 @@ TEXT, JSON_LINES, WORKBOOK = "text", "JSON Lines", "workbook"
 PARQUET, ARROW, ARROW_STREAM, NUMPY = "Parquet", "Arrow", "Arrow stream", "NumPy"
 RANDOM_ACCESS_KINDS = (PARQUET, ARROW, ARROW_STREAM, NUMPY, WORKBOOK)
 PACKINGS = ("gz", "xz", "zst", "bz2", "zip", "tar")
+MODEL = "model"
+MODEL_START = b'{"format": "hcluster model"'
 
 _SIGNATURES = {
+    MODEL: re.escape(MODEL_START),
     "tar": rb"(?s).{257}ustar(\0| {2}\0)",
     "gz": rb"\x1f\x8b",
     "xz": rb"\xfd7zXZ\0",

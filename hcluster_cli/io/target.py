@@ -16,6 +16,8 @@ from .temporary import WRITE_ONLY, TemporaryFiles
 
 # Windows reports a pipe that its reader has closed as an invalid argument.
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+# More output than this waits in a temporary file, where it has to wait.
+_BYTES_HELD = 4 << 20
 
 
 class Target:
@@ -52,6 +54,17 @@ class Target:
                 self._write_all(chunk)
             if self.reader_left:
                 return
+
+    def write_whole(self, chunks: Iterable[bytes]) -> None:
+        """Write chunks only once all have come, since what went down a pipe cannot be taken back."""
+        import tempfile
+
+        with tempfile.SpooledTemporaryFile(_BYTES_HELD) as spool:
+            for chunk in chunks:
+                with _reporting("the output to the temporary folder (TMPDIR)"):
+                    spool.write(chunk)
+            spool.seek(0)
+            self.write(iter(lambda: spool.read(_BYTES_HELD) + spool.readline(), b""))
 
     def _write_all(self, chunk: bytes) -> None:
         descriptor, unwritten = self._opened(), memoryview(chunk)
@@ -116,6 +129,9 @@ class _File(Target):
                     os.fchown(self._descriptor, owner, replaced.st_gid)
             with suppress(OSError, AttributeError):
                 os.fchmod(self._descriptor, mode)
+
+    def write_whole(self, chunks: Iterable[bytes]) -> None:
+        self.write(chunks)  # A draft can be taken back.
 
     def publish(self) -> None:
         if self._draft:

@@ -199,6 +199,18 @@ class Arc(SquaredEuclidean):
         return (2 * np.sin(distance / 2)) ** 2 if distance < np.pi else np.inf
 
 
+class AbsoluteCorrelation(Formula):
+    """The squared distance of a unit vector from the nearer of another and its opposite."""
+
+    term = SquaredEuclidean.term
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        return np.maximum(np.minimum(total, 4.0 - total), 0.0)
+
+    def cost(self) -> float:
+        return 1.0
+
+
 class Canberra(Formula):
     """The sum of absolute differences, each relative to the sizes of its two values."""
 

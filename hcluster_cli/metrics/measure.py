@@ -1,16 +1,18 @@
 """From a metric's name to a Space: the transform of the points, their checks, and the formula."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 from functools import partial
 
 import numpy as np
 
+from hcluster_cli.choices import CORRELATIONS
 from hcluster_cli.errors import DataError, RowError
 from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.sorting import sort_rows
-from hcluster_cli.runtime.work import Work
+from hcluster_cli.runtime.work import Work, current_work
 
 from . import formulas, transforms
 from .condensed import DISTANCES_PER_TASK, pairs_at
@@ -30,22 +32,48 @@ class Level(IntEnum):
 
 
 def measure(
-    points: np.ndarray, metric: str, p: float = 2.0, levels: np.ndarray | None = None
+    points: np.ndarray,
+    metric: str,
+    p: float = 2.0,
+    levels: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> Space:
     """Return the space in which `metric` measures these rows. NaN is a cell to skip pairwise."""
+    has_gaps = np.isnan(points.min(initial=0))
+    if has_gaps:
+        _require_shared_columns(np.isnan(points))
+    if metric == "braycurtis":
+        _require_no_opposites(np.asarray(points, np.float64))
+    if has_gaps and metric in CORRELATIONS:
+        space = _correlated_pairwise(np.asarray(points, np.float64), metric)
+    else:
+        space = whole_rows(points, metric, p, levels, weights)
+        space = skipping_gaps(space) if has_gaps else space
+    return replace(space, weights=weights)
+
+
+def whole_rows(
+    points: np.ndarray,
+    metric: str,
+    p: float = 2.0,
+    levels: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+) -> Space:
+    """Do what `measure` does, but check no pair of rows and skip no missing cell."""
     if metric == "minkowski":
         metric = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}.get(p, metric)
-    if metric in ("cosine", "correlation", "spearman"):
+    if metric in ("cosine", *CORRELATIONS):
         return _angular(points, metric)
     if metric == "euclidean" and points.dtype == np.float32:  # Its squares always fit a float64.
-        space = Space(points, formulas.Euclidean())
-    else:
-        points = np.asarray(points, np.float64)
-        space = _gower(points, levels) if metric == "gower" else _whole_rows(points, metric, p)
-    if not np.isnan(points.min(initial=0)):
-        return space
-    missing = np.isnan(points)
-    _require_shared_columns(missing)
+        return Space(points, formulas.Euclidean())
+    points = np.asarray(points, np.float64)
+    if metric == "mahalanobis":
+        return _embedded(points, transforms.fit_whitening(points, weights), formulas.Euclidean())
+    return _gower(points, levels) if metric == "gower" else _by_formula(points, metric, p)
+
+
+def skipping_gaps(space: Space) -> Space:
+    """Return the same space with a formula that skips missing cells."""
     if isinstance(space.formula, formulas.GowerWithLogicals):  # It counts its columns already.
         return space
     return replace(space, formula=formulas.PairwiseComplete((space.formula, space.width)))
@@ -70,14 +98,46 @@ def given_distances(condensed: np.ndarray, position: np.ndarray, work: Work) -> 
     return Space(position[:, None] * 1.0, formula, 1.0, exponent)
 
 
+def _embedded(
+    points: np.ndarray,
+    embed: Callable[[np.ndarray], np.ndarray],
+    formula: formulas.Formula,
+    factor: float = 1.0,
+) -> Space:
+    return Space(embed(points), formula, factor, embed=embed)
+
+
 def _angular(points: np.ndarray, metric: str) -> Space:
     """Return the space of a metric that is half the squared distance of two unit vectors."""
     transforms.require_directions(points, metric)
-    to_sphere = partial(transforms.unit_vectors, metric=metric)
-    return Space(points, formulas.SquaredEuclidean(), 0.5, transform=to_sphere)
+    is_absolute = metric == "abscorrelation"
+    return Space(
+        points,
+        formulas.AbsoluteCorrelation() if is_absolute else formulas.SquaredEuclidean(),
+        0.5,
+        transform=partial(transforms.unit_vectors, metric=metric),
+        embed=partial(_directions, metric),
+        is_half_square=True,
+    )
 
 
-def _whole_rows(points: np.ndarray, metric: str, p: float) -> Space:
+def _directions(metric: str, points: np.ndarray) -> np.ndarray:
+    transforms.require_directions(points, metric)
+    return transforms.unit_vectors(points, metric)
+
+
+def _correlated_pairwise(points: np.ndarray, metric: str) -> Space:
+    from .pairwise import pairwise_matrix
+
+    order, work = sort_rows(points).order, current_work()  # Then the input's order breaks no tie.
+    try:
+        matrix = pairwise_matrix(points[order], metric, work)
+    except RowError as error:
+        raise RowError(error.cause, *sorted(order[list(error.rows)].tolist())) from None
+    return replace(given_distances(matrix, np.argsort(order), work), is_half_square=True)
+
+
+def _by_formula(points: np.ndarray, metric: str, p: float) -> Space:
     width = points.shape[1]
     match metric:
         case "euclidean":
@@ -97,17 +157,18 @@ def _whole_rows(points: np.ndarray, metric: str, p: float) -> Space:
         case "canberra":
             return _in_range(points, formulas.Canberra(), degree=0)
         case "braycurtis":
-            _require_no_opposites(points)
             return _in_range(points, formulas.BrayCurtis(), degree=0)
-        case "mahalanobis":
-            return Space(transforms.whitened(points), formulas.Euclidean())
         case "haversine":
-            return Space(transforms.on_globe(points), formulas.Arc(), EARTH_RADIUS_KM)
+            return _embedded(points, transforms.on_globe, formulas.Arc(), EARTH_RADIUS_KM)
         case "hamming":
             return Space(points, formulas.Hamming(), 1 / width)
         case "jaccard":
-            return Space((points != 0) * 1.0, formulas.Jaccard())
+            return _embedded(points, _presences, formulas.Jaccard())
     raise ValueError(f"unknown metric {metric}")
+
+
+def _presences(points: np.ndarray) -> np.ndarray:
+    return (points != 0) * 1.0
 
 
 def _in_range(
@@ -121,17 +182,26 @@ def _scaled(points: np.ndarray, formula: formulas.Formula, degree: int, exponent
     """Divide the points by 2**`exponent`. Doubling them multiplies a distance by 2**`degree`."""
     if degree == 2 and exponent * degree + TOP_EXPONENT < -1000:
         raise DataError("the squared distances are too small for a float. Use --scale minmax.")
-    scaled = np.ldexp(points, -exponent) if exponent else points
-    return Space(scaled, formula, exponent=exponent * degree)
+    space = _embedded(points, partial(_shifted, exponent), formula)
+    return replace(space, exponent=exponent * degree)
+
+
+def _shifted(exponent: int, points: np.ndarray) -> np.ndarray:
+    return np.ldexp(points, -exponent) if exponent else points
 
 
 def _gower(points: np.ndarray, levels: np.ndarray | None) -> Space:
     levels = np.full(points.shape[1], Level.INTERVAL) if levels is None else levels
-    scaled = np.where(levels == Level.INTERVAL, transforms.unit_ranges(points), points)
-    is_logical = levels == Level.LOGICAL
-    if not is_logical.any():
-        return Space(scaled, formulas.Gower(), 1 / len(levels))
-    return Space(scaled - is_logical, formulas.GowerWithLogicals())
+    embed = partial(_gower_points, transforms.fit_ranges(points), levels)
+    if (levels == Level.LOGICAL).any():
+        return _embedded(points, embed, formulas.GowerWithLogicals())
+    return _embedded(points, embed, formulas.Gower(), 1 / len(levels))
+
+
+def _gower_points(
+    ranges: transforms.UnitRanges, levels: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    return np.where(levels == Level.INTERVAL, ranges(points), points) - (levels == Level.LOGICAL)
 
 
 def _require_no_opposites(points: np.ndarray) -> None:

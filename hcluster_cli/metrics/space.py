@@ -28,6 +28,12 @@ class Space:
     exponent: int = 0
     transform: Callable[[np.ndarray], np.ndarray] | None = None
     """Treats each row on its own, and keeps its width."""
+    embed: Callable[[np.ndarray], np.ndarray] = np.asarray
+    """Makes points of further rows of float64, as these rows' points were made."""
+    is_half_square: bool = False
+    """Whether a distance is half the square of a chord, as 1 less a cosine is."""
+    weights: np.ndarray | None = None
+    """How many rows each point counts as, unless all count as 1."""
 
     @property
     def rows(self) -> int:
@@ -75,6 +81,16 @@ class Space:
         """Turn values of `ordering` into values of `formula`."""
         return self.formula.finish(values, 0.0) if self.is_euclidean else values
 
+    @property
+    def has_chords(self) -> bool:
+        """Say if values of `ordering` are the squares that Ward's linkage is to work on."""
+        is_squared = type(self.formula) is SquaredEuclidean
+        return self.is_half_square or (self.is_euclidean and not is_squared)
+
+    def from_squares(self, squares: np.ndarray) -> np.ndarray:
+        """Turn the squares on which Ward's linkage works into heights in the user's units."""
+        return self.in_units(squares if self.is_half_square else np.sqrt(squares))
+
     def in_units(self, values: np.ndarray) -> np.ndarray:
         """Turn values of `formula` into distances in the user's units."""
         with np.errstate(over="ignore"):
@@ -85,7 +101,8 @@ class Space:
 
     def take(self, rows: np.ndarray) -> "Space":
         """Return the same space with a copy of these rows alone."""
-        return replace(self, source=self.points_at(rows), transform=None)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, source=self.points_at(rows), transform=None, weights=weights)
 
     def columns(self) -> np.ndarray:
         """Return a transposed copy of the points, as `sweep` takes them."""
@@ -93,6 +110,16 @@ class Space:
 
     def between(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the distances, in the user's units, from each of `rows` to each of `others`."""
-        compiled = worth_compiling(len(rows) * len(others) * self.width / TERMS_PER_STEP)
+        return self.distances_to(others, len(rows))(rows)
+
+    def distances_to(self, others: np.ndarray, total: int) -> Callable[[np.ndarray], np.ndarray]:
+        """Return `between` for these `others`, to be called for a `total` of rows in parts."""
+        compiled = worth_compiling(total * len(others) * self.width / TERMS_PER_STEP)
         columns = self.take(others).columns()
-        return self.in_units(distance_block(self.formula, self.points_at(rows), columns, compiled))
+
+        def from_rows(rows: np.ndarray) -> np.ndarray:
+            return self.in_units(
+                distance_block(self.formula, self.points_at(rows), columns, compiled)
+            )
+
+        return from_rows

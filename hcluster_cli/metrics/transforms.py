@@ -1,18 +1,21 @@
 """Transforms of the points, after which a metric is a simpler one, most often the Euclidean."""
 
-import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hcluster_cli.errors import DataError, RowError
+from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.sorting import sort_rows
 
 from .distances import cached_slices
 from .precision import collapsed_column, far_value_error
+from .weights import as_counts, folded
 
 
 def require_directions(points: np.ndarray, metric: str) -> None:
-    """Refuse a row to which cosine, correlation or Spearman's distance gives no direction."""
+    """Refuse a row to which the cosine or a correlation gives no direction."""
     # Most rows are cleared by their first two cells.
     level = np.zeros(len(points)) if metric == "cosine" else points[:, 0]
     suspects = np.flatnonzero((points[:, :2] == level[:, None]).all(axis=1))
@@ -63,16 +66,50 @@ def ranked_rows(points: np.ndarray) -> np.ndarray:
     return ascending
 
 
-def whitened(points: np.ndarray) -> np.ndarray:
-    """Turn the rows to axes of unit variance and no covariance, whatever order they come in."""
-    rows, width = points.shape
+class UnitRanges(NamedTuple):
+    """Scales each column so that the rows it was fitted to run from 0 to 1."""
+
+    low: np.ndarray
+    span: np.ndarray
+    """These are of half the values, so that no range overflows."""
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        scaled = (points / 2 - self.low) / self.span
+        if (column := collapsed_column(points, scaled, self.low)) is not None:
+            raise far_value_error(points[:, column : column + 1])
+        return scaled
+
+
+def fit_ranges(points: np.ndarray) -> UnitRanges:
+    """Measure the range of each column."""
+    low, high = np.fmin.reduce(points) / 2, np.fmax.reduce(points) / 2
+    return UnitRanges(low, np.where(high > low, high - low, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    """Turns rows to the axes on which those it was fitted to have variance 1 and no covariance."""
+
+    ranges: UnitRanges
+    axes: np.ndarray
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        # One product for each row, so that a row rounds alike wherever it stands.
+        return matmul(self.ranges(points)[:, None, :], self.axes)[:, 0]
+
+
+def fit_whitening(points: np.ndarray, weights: np.ndarray | None) -> Whitening:
+    """Find the axes of the rows' covariance, whatever order they come in."""
+    (rows, width), ranges = points.shape, fit_ranges(points)
     if rows == 1:
-        return np.zeros_like(points)
+        return Whitening(ranges, np.zeros((width, width)))
     ranked = sort_rows(points)
-    centred = unit_ranges(points)[ranked.order]
-    centred -= centred.mean(axis=0)
-    axes, spreads, _ = np.linalg.svd(centred, full_matrices=False)
-    if rows <= width or spreads[-1] <= spreads[0] * 1e-10:
+    counts = folded(ranked, as_counts(weights, rows))
+    centred = ranges(points)[ranked.distinct]
+    centred -= matmul(counts / counts.sum(), centred)
+    centred *= np.sqrt(counts / (counts.sum() - 1))[:, None]
+    _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
+    if len(centred) <= width or spreads[-1] <= spreads[0] * 1e-10:
         cause = (
             f"{rows} rows are too few for {width} columns"
             if rows <= width
@@ -82,17 +119,7 @@ def whitened(points: np.ndarray) -> np.ndarray:
             f"the covariance is singular, so the mahalanobis distance is undefined: {cause}. "
             "Leave columns out with --exclude, or use another --metric."
         )
-    return axes[ranked.differs][ranked.inverse] * math.sqrt(rows - 1)
-
-
-def unit_ranges(points: np.ndarray) -> np.ndarray:
-    """Scale each column to run from 0 to 1."""
-    halves = points / 2  # So that no range overflows.
-    low, high = np.fmin.reduce(halves), np.fmax.reduce(halves)
-    scaled = (halves - low) / np.where(high > low, high - low, 1)
-    if (column := collapsed_column(points, scaled, low)) is not None:
-        raise far_value_error(points[:, column : column + 1])
-    return scaled
+    return Whitening(ranges, np.ascontiguousarray(axes.T / spreads))
 
 
 def on_globe(degrees: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ ABSENT = 2.0**90
 """The squared length of a removed point: beyond any true bound, and still a float32."""
 # Scaled coordinates stay below 2**this, far from both ends of a float32's range.
 _SCALED_BITS = 19
+# Up to 2**this, the squares of any number of columns stay below `ABSENT`.
+_COVERED_BITS = 33
 # The bounds in one product. Fewer cost more calls, and more leave the cache before they are read.
 _BOUNDS_PER_BLOCK = 1 << 20
 # float32 is used unless it leaves these probes with more than so many candidates each.
@@ -75,6 +77,14 @@ class ProductBounds:
         Every squared distance of a point counts as greater by what it has `added`.
         """
         self.rows[rows, :-2], self.rows[rows, -2] = self._scaled(points, residue, added)
+
+    def covers(self, points: np.ndarray) -> bool:
+        """Say if other points, even outside the bounding box, will do for `from_points`."""
+        origin, scale, _, _ = self.frame
+        farthest = np.abs(origin).max() + max(points.max(initial=0), -points.min(initial=0))
+        if farthest * scale > 2.0**_COVERED_BITS:  # That was cheap, and is mostly enough.
+            farthest = np.abs(points - origin).max(initial=0)
+        return bool(farthest * scale <= 2.0**_COVERED_BITS)
 
     def remove(self, rows: Any) -> None:
         """Keep these rows from ever being candidates."""

@@ -27,7 +27,8 @@ _ROUNDING = 1e-12
 def medoids(space: Space, groups: Groups, work: Work) -> np.ndarray:
     """Return the medoid of each group, none of which may be empty.
 
-    Of equally good rows, it is the first in the group, or in a precomputed matrix.
+    Distances count by the space's weights. Of equally good rows, it is the first in the group,
+    or in a precomputed matrix.
     """
     if isinstance(space.formula, formulas.Precomputed):
         order = np.lexsort([space.points[groups.rows, 0], groups.labels])
@@ -48,6 +49,11 @@ def medoids(space: Space, groups: Groups, work: Work) -> np.ndarray:
     return found
 
 
+def _summed(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Add up along the last axis, which has an entry for each member."""
+    return (values if weights is None else values * weights).sum(axis=-1)
+
+
 def _first_least(sums: np.ndarray) -> np.ndarray:
     return (sums <= sums.min(axis=-1, keepdims=True) * (1 + _ROUNDING)).argmax(axis=-1)
 
@@ -57,7 +63,10 @@ def _of_small_clusters(space: Space, rows: np.ndarray) -> np.ndarray:
     count, size = rows.shape
     one, other = np.repeat(rows, size, axis=1).reshape(-1), np.tile(rows, size).reshape(-1)
     distances = pair_distances(space.formula, space.points, one, space.points, other)
-    return rows[np.arange(count), _first_least(distances.reshape(count, size, size).sum(axis=2))]
+    weights = None if space.weights is None else space.weights[rows][:, None]
+    return rows[
+        np.arange(count), _first_least(_summed(distances.reshape(count, size, -1), weights))
+    ]
 
 
 def _best_candidate(space: Space, candidates: np.ndarray, compiled: bool, work: Work) -> int:
@@ -67,7 +76,7 @@ def _best_candidate(space: Space, candidates: np.ndarray, compiled: bool, work: 
 
     def add_up(start: int, stop: int) -> np.ndarray:
         points = space.points[candidates[start:stop]]
-        return distance_block(space.formula, points, columns, compiled).sum(axis=1)
+        return _summed(distance_block(space.formula, points, columns, compiled), space.weights)
 
     step = _DISTANCES_PER_TASK // space.rows + 1
     sums = work.spans(add_up, len(candidates), step, "Finding medoids")
@@ -80,10 +89,12 @@ def _candidates(space: Space) -> np.ndarray:
     if space.formula.is_norm():
         columns = space.columns()
         columns -= columns[:, :1].copy()
-        to_mean = np.square(columns - columns.mean(axis=1, keepdims=True)).sum(axis=0)
+        mean = np.average(columns, axis=1, weights=space.weights)
+        to_mean = np.square(columns - mean[:, None]).sum(axis=0)
         # A sum of squared distances is least at the row that is nearest to the mean.
         if type(space.formula) is formulas.SquaredEuclidean:
-            rows = np.flatnonzero(to_mean <= to_mean.min() + _ROUNDING * 4 * to_mean.mean())
+            spread = np.average(to_mean, weights=space.weights)
+            rows = np.flatnonzero(to_mean <= to_mean.min() + _ROUNDING * 4 * spread)
         else:
             rows = _left_by_planes(space, columns, int(to_mean.argmin()))
     return np.sort(rows[sort_rows(space.points[rows]).distinct])
@@ -99,10 +110,11 @@ def _left_by_planes(space: Space, columns: np.ndarray, probe: int) -> np.ndarray
         norms = distance_block(norm, point.T, columns)[0]
         # An arc is longer than its chord, so the chords' plane bounds the arcs too.
         distances = space.from_ordering(norms**2) if type(space.formula) is formulas.Arc else norms
-        probed.append((distances.sum(), rows[probe]))
-        least = min(least, distances.sum())
-        gradient = norm.gradient(point - columns, np.maximum(norms, 1e-300)).sum(axis=1)
-        np.maximum(bounds, norms.sum() + matmul(gradient, remaining - point), out=bounds)
+        probed.append((float(_summed(distances, space.weights)), rows[probe]))
+        least = min(least, probed[-1][0])
+        gradient = _summed(norm.gradient(point - columns, np.maximum(norms, 1e-300)), space.weights)
+        plane = _summed(norms, space.weights) + matmul(gradient, remaining - point)
+        np.maximum(bounds, plane, out=bounds)
         bounds[probe] = np.inf
         possible = np.flatnonzero(bounds <= least * (1 + 1e-9))
         rows, bounds, remaining = rows[possible], bounds[possible], remaining[:, possible]

@@ -11,14 +11,16 @@ from hcluster_cli.runtime.jit import Kernel, worth_compiling_by_now
 from hcluster_cli.runtime.lanes import LANES, load, splat, store, where
 from hcluster_cli.runtime.work import Work
 
-from .bounds import least_of_each, product_bounds
+from .bounds import ProductBounds, least_of_each, product_bounds
 
 # With few targets, this limits the copy of the points that a task makes.
 _CELLS_PER_TASK = 1 << 20
 # With more columns, products are quicker than compiled differences.
 _MOST_COLUMNS_IN_LANES = 12
-# The bounds that NumPy goes through in one plain loop step, and the steps of setting them up.
-_BOUNDS_PER_STEP, _STEPS_PER_CALL = 100, 1000
+BOUNDS_PER_STEP = 100
+"""The bounds that NumPy goes through in one plain loop step."""
+# The steps of setting those up.
+_STEPS_PER_CALL = 1000
 
 
 class Nearest(NamedTuple):
@@ -32,11 +34,16 @@ class Nearest(NamedTuple):
     """A lower bound of the squared distance to any other target."""
 
 
-def nearest_targets(points: np.ndarray, targets: np.ndarray, work: Work) -> Nearest:
-    """Find each point's nearest target. The squares of their differences must fit a float."""
+def nearest_targets(
+    points: np.ndarray, targets: np.ndarray, work: Work, prepared: ProductBounds | None = None
+) -> Nearest:
+    """Find each point's nearest target. The squares of their differences must fit a float.
+
+    Bounds of the targets that have been `prepared` must cover the points.
+    """
     count = len(points)
     found = Nearest(np.empty(count, np.int64), np.empty(count), np.empty(count))
-    width, steps = points.shape[1], count * len(targets) / _BOUNDS_PER_STEP + _STEPS_PER_CALL
+    width, steps = points.shape[1], count * len(targets) / BOUNDS_PER_STEP + _STEPS_PER_CALL
     if width <= _MOST_COLUMNS_IN_LANES and worth_compiling_by_now("finding the nearest", steps):
         kernel = partial(
             _search_in_lanes.compiled, *map(np.ascontiguousarray, (points, targets)), found
@@ -45,7 +52,7 @@ def nearest_targets(points: np.ndarray, targets: np.ndarray, work: Work) -> Near
             lambda *span: kernel(np.empty((width + 3, LANES)), *span), count, _CELLS_PER_TASK // 32
         )
         return found
-    bounds = product_bounds(targets, around=points)
+    bounds = prepared or product_bounds(targets, around=points)
 
     def search(start: int, stop: int) -> None:
         block = points[start:stop]

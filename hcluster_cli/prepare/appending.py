@@ -53,20 +53,22 @@ class Appending(NamedTuple):
             return np.arange(1, sum(map(len, grids)) + 1)
         return np.concatenate([grid.strings([column])[:, 0] for grid in grids])
 
-    def renderer(self, form: str, work: Work) -> Render:
-        """Return how rows become the columns of an output of this form."""
+    def renderer(self, form: str, work: Work, columns: list[int] | None = None) -> Render:
+        """Return how these columns of some rows, or all, are written in an output of this form."""
         tables = self.reader.tables
-        if form not in TYPED_SUFFIXES:
+        if form not in TYPED_SUFFIXES and columns is None:
             return partial(_whatever_file, methodcaller("written", form))
         have_one_schema = all(table.types and table.types == tables[0].types for table in tables)
         if have_one_schema or self.reader.options.transpose:
-            return partial(_whatever_file, methodcaller("arrays"))
-        return partial(_typed_columns, self.reader, self._numeric_types(work))
+            return partial(_whatever_file, methodcaller("arrays", columns))
+        columns = list(range(tables[0].width)) if columns is None else columns
+        types = self._numeric_types(columns, work) if form in TYPED_SUFFIXES else {}
+        return partial(_typed_columns, self.reader, columns, types)
 
-    def _numeric_types(self, work: Work) -> dict[int, pa.DataType]:
-        """Read the table again, and find the columns that lose nothing as numbers."""
-        reader, kinds = self.reader, enumerate(self.reader.types.kinds)
-        numeric = {column for column, kind in kinds if kind is ColumnType.NUMBERS}
+    def _numeric_types(self, columns: list[int], work: Work) -> dict[int, pa.DataType]:
+        """Read the table again, and find those of the columns that lose nothing as numbers."""
+        reader = self.reader
+        numeric = {column for column in columns if reader.types.kinds[column] is ColumnType.NUMBERS}
         types = dict.fromkeys(numeric - {reader.roles.id, *reader.types.list_lengths}, pa.int64())
         for file, grid in reader.grids(work):
             for column in list(types):
@@ -92,9 +94,9 @@ def _numbers(grid: Grid, column: int, notation: Notation) -> np.ndarray:
 
 
 def _typed_columns(
-    reader: Reader, types: dict[int, pa.DataType], file: int, grid: Grid
+    reader: Reader, columns: list[int], types: dict[int, pa.DataType], file: int, grid: Grid
 ) -> list[pa.Array]:
-    columns = [grid.texts([column]) for column in range(len(reader.types.names))]
-    for column, kind in types.items():
-        columns[column] = arrow.cast(as_arrow(_numbers(grid, column, reader.notations[file])), kind)
-    return columns
+    def typed(column: int) -> pa.Array:
+        return arrow.cast(as_arrow(_numbers(grid, column, reader.notations[file])), types[column])
+
+    return [typed(column) if column in types else grid.texts([column]) for column in columns]

@@ -14,8 +14,11 @@ from hcluster_cli.metrics.space import Space
 from hcluster_cli.runtime.memory import require_memory
 from hcluster_cli.runtime.work import Work
 
-from .rows import Rows, TableInfo, naming_rows, widened
-from .scaling import fit_scaling, nothing_kept_error
+from .fitted import FittedPreparation
+from .fitting import fit_preparation, warn_of_reordering
+from .info import TableInfo
+from .rows import Rows, naming_rows
+from .scaling import nothing_kept_error
 from .variance import Variation, pooled, variation_of
 
 Value = TypeVar("Value")
@@ -35,7 +38,7 @@ def rows_per_batch(features: int) -> int:
 
 
 class Batches(Protocol):
-    """A table's rows as they were read: none is dropped, filled or scaled."""
+    """A table's rows as they were read: none is dropped, transformed, filled or scaled."""
 
     @property
     def info(self) -> TableInfo:
@@ -79,7 +82,7 @@ class _Census(NamedTuple):
 
 @dataclass
 class Dataset:
-    """Drops, fills and scales the batches of a table. Making one fits the scaling."""
+    """Prepares the batches of a table. Making one fits the preparation, unless it `is_fitted`."""
 
     batches: Batches
     work: Work
@@ -88,14 +91,14 @@ class Dataset:
     """The distances between the rows, if those were given in place of features."""
     may_overwrite: bool = False
     """Whether building the tree may destroy those, or the points, which halves the memory."""
+    is_fitted: bool = False
 
     def __post_init__(self) -> None:
         self.info = info = self.batches.info
-
-        def summarise(summary: Callable[[np.ndarray], np.ndarray]) -> Iterable[np.ndarray]:
-            return self.batches.map(partial(_summarise, summary, info))
-
-        info.scaling = fit_scaling(summarise, info.preparation, info.feature_names, info.is_text)
+        if not self.is_fitted:
+            warn_of_reordering(info.preparation, self.work)
+            unheld = 0 if isinstance(self.batches, HeldBatches) else self.count_rows()
+            info.fitted = fit_preparation(info, self.batches.map, unheld)
 
     def count_rows(self, enough: float = math.inf) -> int:
         """Return the number of rows, dropped ones too, or any number from `enough` up."""
@@ -119,23 +122,23 @@ class Dataset:
     def space(self, rows: Rows, is_approximate: bool = False) -> Space:
         """Return the space in which the table's metric measures some of its rows."""
         if self.precomputed:
-            return self.precomputed
+            return replace(self.precomputed, weights=rows.weights)
         copies = _COPIES * 8 * rows.points.size
         if is_approximate:
             copies = 0 if self.may_overwrite else rows.points.nbytes
         needed = copies + _BYTES_PER_ROW * len(rows.points)
         way_out = "hcluster cure and hcluster birch read in blocks."
         require_memory(needed, f"A tree of {len(rows.points):,} rows", way_out)
-        preparation = self.info.preparation
+        options, levels = self.info.preparation, self.info.fitted.levels
         with naming_rows(rows.place_of_point):
-            return measure(rows.points, preparation.metric, preparation.p or 2, self.info.levels)
+            return measure(rows.points, options.metric, options.p or 2, levels, rows.weights)
 
     def _pass(
         self, over_batches: Callable[..., Iterable], function: Callable[[Rows], Value], stage: str
     ) -> Iterator[tuple[np.ndarray | None, Value]]:
         """Yield each batch's ids to compare and its `function`. The first pass fills in `info`."""
         info, total = self.info, self.count_rows(0)
-        on_batch = partial(_on_batch, function, replace(info), self.measures_variation)
+        on_batch = partial(_on_batch, function, info.fitted, not info.rows, self.measures_variation)
         rows = points = 0
         for census, value in over_batches(on_batch):
             rows, points = rows + census.rows, points + census.points
@@ -144,33 +147,23 @@ class Dataset:
                 info.variation = pooled(before, census.variation) if before else census.variation
             self.work.progress(stage, rows, total or None)
             yield census.text_ids, value
-        if not points:
+        if not points and not self.is_fitted:
             raise nothing_kept_error()
         info.rows, info.dropped = rows, rows - points
 
 
-def _without_incomplete(batch: Rows, info: TableInfo) -> Rows:
-    if info.preparation.missing != "drop":
-        return batch
-    is_complete = ~np.isnan(batch.values).any(axis=1)
-    return batch if is_complete.all() else batch.keeping(np.flatnonzero(is_complete))
-
-
-def _summarise(summary: Callable[[np.ndarray], Value], info: TableInfo, batch: Rows) -> Value:
-    return summary(widened(_without_incomplete(batch, info).values))
-
-
 def _on_batch(
-    function: Callable[[Rows], Value], info: TableInfo, measures_variation: bool, batch: Rows
+    function: Callable[[Rows], Value],
+    fitted: FittedPreparation,
+    is_first_pass: bool,
+    measures_variation: bool,
+    batch: Rows,
 ) -> tuple[_Census, Value]:
-    batch = _without_incomplete(batch, info)
-    if info.scaling.fill is not None:
-        batch = replace(batch, values=widened(batch.values))
-    batch = replace(batch, points=info.scaling.scaled(info.scaling.filled(batch.values)))
+    batch = fitted.prepared(batch)
     census = _Census(len(batch.ids), len(batch.points))
-    if not info.rows:
+    if is_first_pass:
         if batch.ids.dtype == object and batch.first < MOST_IDS_COMPARED:
             census = census._replace(text_ids=batch.ids)
-        if measures_variation and batch.values.size:
-            census = census._replace(variation=variation_of(batch.values))
+        if measures_variation and batch.points.size:
+            census = census._replace(variation=variation_of(batch.points))
     return census, function(batch)

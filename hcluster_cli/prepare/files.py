@@ -4,13 +4,12 @@ Every pass reads the files again. Each batch but the last has the same number of
 chunks and files end, so that no result depends on how the table is stored.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
 
 from hcluster_cli.errors import UsageError
 from hcluster_cli.io.source import Source
@@ -19,10 +18,12 @@ from hcluster_cli.io.table.files import chunks_of
 from hcluster_cli.runtime.memory import require_memory
 from hcluster_cli.runtime.work import Work
 
+from .categories import Vocabulary
 from .dataset import MOST_IDS_COMPARED, rows_per_batch
-from .loading import joined_rows, place_of_row
+from .info import TableInfo
+from .loading import joined_chunks
 from .reader import Parsed, Reader
-from .rows import Rows, TableInfo
+from .rows import Rows
 from .scanning import Scanned, scan
 
 Value = TypeVar("Value")
@@ -58,6 +59,8 @@ class FileBatches:
     """The last is the end of the table."""
     _work: Work
     _workers: Mapper | None = None
+    most_rows: float = math.inf
+    """A further limit on a batch, for work whose result does not depend on the batches."""
 
     def on_workers(self, workers: Mapper, sources: list[Source]) -> "FileBatches":
         """Return the same batches for other machines, which read the files as these sources."""
@@ -66,22 +69,24 @@ class FileBatches:
         return replace(self, reader=replace(self.reader, tables=tables), _workers=workers)
 
     def map(self, function: Callable[[Rows], Value]) -> Iterator[Value]:
+        size = int(min(rows_per_batch(len(self.info.fitted.point_features)), self.most_rows))
         if self._workers:
-            on_task = partial(_on_task, function, self.reader)
+            on_task = partial(_on_task, function, self.reader, size)
             for values in self._workers(on_task, pairwise(self._starts)):
                 yield from values
         else:
-            batches = _batches(self.reader, self._starts[0], self._starts[-1].row, self._work.map)
-            yield from self._work.map(lambda batch: function(_rows_of(batch)), batches)
+            reader, stop = self.reader, self._starts[-1].row
+            batches = _batches(reader, size, self._starts[0], stop, self._work.map)
+            yield from self._work.map(lambda batch: function(_rows_of(reader, batch)), batches)
 
     def joined(self) -> Rows:
         count, reader = self._starts[-1].row, self.reader
         needed = count * (_BYTES_PER_CELL * len(self.info.feature_names) + _BYTES_PER_ROW)
         way_out = "Assignments from a random sample, or from birch, need no more than a block."
         require_memory(needed, f"Holding {count:,} rows", way_out)
-        return joined_rows(
-            reader, self._work.map(lambda task: reader.parse(*task), reader.chunks()), self._work
-        )[0]
+        chunks = self._work.map(lambda task: reader.parse(*task), reader.chunks())
+        rows = joined_chunks(reader, chunks, count).rows(reader)
+        return replace(rows, grids=partial(reader.grids, self._work))
 
     def count_rows(self, enough: float) -> int:
         return self._starts[-1].row
@@ -91,30 +96,35 @@ def open_batches(reader: Reader, work: Work) -> FileBatches:
     """Check all the rows of the files, and note where other machines could start to read them."""
     if reader.options.transpose:
         raise UsageError("--transpose needs the whole table in memory: use agnes or diana.")
-    reader, starts = scan(reader, _find_starts, MOST_IDS_COMPARED, work)
+    reader, (starts, vocabulary) = scan(reader, _survey_chunks, MOST_IDS_COMPARED, work)
+    reader = replace(reader, codings=vocabulary.codings(work.warn))
     return FileBatches(reader.info(), reader, starts, work)
 
 
-def _find_starts(reader: Reader, chunks: Iterator[Scanned]) -> list[_Start]:
+def _survey_chunks(reader: Reader, chunks: Iterator[Scanned]) -> tuple[list[_Start], Vocabulary]:
+    vocabulary = Vocabulary(reader.roles.text_features)
     least = _BATCHES_PER_TASK * rows_per_batch(len(reader.roles.feature_names))
     starts, rows, last_file = [_Start(0, None, 0)], 0, 0
     for position, parsed in chunks:
         if (position or parsed.file > last_file) and rows >= starts[-1].row + least:
             starts.append(_Start(parsed.file, position, rows))
         rows, last_file = rows + len(parsed.grid), parsed.file
-    return [*starts, _Start(len(reader.tables), None, rows)]
+        vocabulary.add(parsed.texts)
+    return [*starts, _Start(len(reader.tables), None, rows)], vocabulary
 
 
 def _on_task(
-    function: Callable[[Rows], Value], reader: Reader, task: tuple[_Start, _Start]
+    function: Callable[[Rows], Value], reader: Reader, size: int, task: tuple[_Start, _Start]
 ) -> list[Value]:
     start, stop = task
-    return [function(_rows_of(batch)) for batch in _batches(reader, start, stop.row, map)]
+    batches = _batches(reader, size, start, stop.row, map)
+    return [function(_rows_of(reader, batch)) for batch in batches]
 
 
-def _batches(reader: Reader, start: _Start, stop: int, mapper: Mapper) -> Iterator[_Batch]:
-    """Yield the batches whose first row is from `start` up to the row `stop`."""
-    size = rows_per_batch(len(reader.roles.feature_names))
+def _batches(
+    reader: Reader, size: int, start: _Start, stop: int, mapper: Mapper
+) -> Iterator[_Batch]:
+    """Yield the batches of `size` rows whose first is from `start` up to the row `stop`."""
     batch, row = _Batch(-(-start.row // size) * size, []), start.row
     chunks = chunks_of(reader.tables, start.file, start.position)
     for parsed in mapper(lambda task: reader.parse(*task), chunks):
@@ -132,15 +142,8 @@ def _batches(reader: Reader, start: _Start, stop: int, mapper: Mapper) -> Iterat
         yield batch
 
 
-def _rows_of(batch: _Batch) -> Rows:
-    parts = batch.parts
-    blocks = [parsed.numbers for parsed in parts]
-    # The result must lie row by row, as the blocks may not.
-    values = np.empty((sum(map(len, blocks)), blocks[0].shape[1]), blocks[0].dtype)
-    np.concatenate(blocks, out=values)
-    ids = np.arange(batch.first + 1, batch.first + len(values) + 1)
-    if parts[0].id_column is not None:
-        ids = np.concatenate([parsed.ids for parsed in parts if parsed.ids is not None])
-    place = partial(place_of_row, [(parsed.table, parsed.grid.lines) for parsed in parts], ids)
-    grids = [(parsed.file, parsed.grid) for parsed in parts]
-    return Rows(ids, values, values, first=batch.first, place=place, grids=grids.copy)
+def _rows_of(reader: Reader, batch: _Batch) -> Rows:
+    count = sum(len(parsed.grid) for parsed in batch.parts)
+    rows = joined_chunks(reader, batch.parts, count, batch.first).rows(reader)
+    grids = [(parsed.file, parsed.grid) for parsed in batch.parts]
+    return replace(rows, first=batch.first, grids=grids.copy)

@@ -1,7 +1,9 @@
 """Type inference: what each column holds, by the counts of its numbers and its words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +11,11 @@ import numpy as np
 from hcluster_cli.errors import DataError
 from hcluster_cli.io import arrow
 from hcluster_cli.io.kinds import WORKBOOK
+from hcluster_cli.io.table.cells import MISSING_CATEGORY
 from hcluster_cli.io.table.grid import Grid, Table
 from hcluster_cli.io.table.selection import column_names
+
+from .dates import are_dates
 
 FEWEST_COUNTED = 20
 """Among fewer rows, a column that counts them could well do so by chance."""
@@ -32,6 +37,7 @@ class ColumnTypes(NamedTuple):
     """The name, the type and the first cell of each column."""
 
     names: list[str]
+    has_header: bool
     kinds: list[ColumnType]
     first_row: list[str]
     list_lengths: dict[int, int]
@@ -40,6 +46,8 @@ class ColumnTypes(NamedTuple):
     """The text columns in which no cell is known to be blank or to come twice."""
     has_row_numbers: bool
     """Whether the first column has no heading and counts the rows, as far as is known."""
+    dates: frozenset[int]
+    """The text columns that may hold dates, if those were sought."""
 
 
 def sample_rows(tables: Sequence[Table]) -> list[tuple[int, Grid]]:
@@ -67,7 +75,9 @@ def kinds_of(tally: np.ndarray) -> list[ColumnType]:
     ]
 
 
-def infer_types(table: Table, sample: list[Grid], tally: np.ndarray) -> ColumnTypes:
+def infer_types(
+    table: Table, sample: list[Grid], tally: np.ndarray, seeks_dates: bool
+) -> ColumnTypes:
     """Judge every column by its `tally`, and by a sample whether it could be the id."""
     kinds, first_row = kinds_of(tally), np.full(table.width, "", object)
     if table.types:
@@ -86,13 +96,20 @@ def infer_types(table: Table, sample: list[Grid], tally: np.ndarray) -> ColumnTy
     names = column_names(table.header, table.width)
     return ColumnTypes(
         names,
+        bool(table.header),
         kinds,
         first_row.tolist(),
         table.list_lengths,
         table.index_columns,
         frozenset(distinct),
         is_numbered,
+        frozenset(compress(texts, map(_may_be_dates, cells)) if seeks_dates else ()),
     )
+
+
+def _may_be_dates(cells: list[str]) -> bool:
+    counts = Counter(cell.strip() for cell in cells if cell not in MISSING_CATEGORY)
+    return not counts or are_dates(list(counts), list(counts.values()))
 
 
 def counts_from(grid: Grid, first: int) -> bool:

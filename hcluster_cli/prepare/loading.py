@@ -12,14 +12,17 @@ import pyarrow as pa
 
 from hcluster_cli.io.kinds import TEXT
 from hcluster_cli.io.table.cells import shown
-from hcluster_cli.io.table.grid import Table, Writable
+from hcluster_cli.io.table.grid import Columns, Table, Writable
 from hcluster_cli.io.text import joined_cells
 from hcluster_cli.io.writing import as_arrow
-from hcluster_cli.metrics.measure import Level
 from hcluster_cli.runtime.memory import require_memory
 from hcluster_cli.runtime.work import Work
 
+from .categories import Texts, Vocabulary, joined_texts
 from .dataset import HeldBatches
+from .fitted import FittedPreparation
+from .fitting import fit_file_steps
+from .matching import find_named
 from .reader import Parsed, Reader
 from .rows import Rows
 from .scanning import Scanned, scan
@@ -31,39 +34,59 @@ Lines = list[tuple[Table, np.ndarray]]
 _MARGIN = 1.02
 
 
+class Joined(NamedTuple):
+    """The rows of some chunks, whose texts have not been coded yet."""
+
+    ids: np.ndarray
+    numbers: np.ndarray
+    texts: Texts
+    weights: np.ndarray | None
+    lines: Lines
+
+    def rows(self, reader: Reader) -> Rows:
+        """Return the rows, with their texts as the reader codes them."""
+        values = reader.values(self.numbers, self.texts, partial(_file_and_line, self.lines))
+        place = partial(place_of_row, self.lines, self.ids)
+        return Rows(self.ids, values, values, place=place, weights=self.weights)
+
+
 def load_table(reader: Reader, work: Work) -> tuple[HeldBatches, Reader]:
     """Read and check the whole table. Return it, and the reader whose choices have held."""
 
-    def collect(reader: Reader, chunks: Iterator[Scanned]) -> tuple[Rows, np.ndarray]:
-        return joined_rows(reader, (scanned.parsed for scanned in chunks), work)
+    def collect(reader: Reader, chunks: Iterator[Scanned]) -> Joined:
+        return joined_chunks(reader, (scanned.parsed for scanned in chunks))
 
-    reader, (rows, levels) = scan(reader, collect, math.inf, work)
+    reader, joined = scan(reader, collect, math.inf, work)
+    vocabulary = Vocabulary(reader.roles.text_features)
+    vocabulary.add(joined.texts)
+    reader = replace(reader, codings=vocabulary.codings(work.warn))
+    rows = replace(joined.rows(reader), grids=partial(reader.grids, work))
     if reader.options.transpose:
         return _transposed(reader, rows, work), reader
-    return HeldBatches(rows, replace(reader.info(), levels=levels)), reader
+    return HeldBatches(rows, reader.info()), reader
 
 
-def joined_rows(reader: Reader, chunks: Iterable[Parsed], work: Work) -> tuple[Rows, np.ndarray]:
-    """Join all chunks. Return the rows, and each feature's `Level`."""
-    roles, count = reader.roles, 0
-    values = np.empty((0, np.count_nonzero(~roles.is_text)), reader.dtype)
-    chunk_ids, texts = [], []
+def joined_chunks(
+    reader: Reader, chunks: Iterable[Parsed], rows: int = 0, first: int = 0
+) -> Joined:
+    """Join chunks that begin at the table's row `first`. `rows` is their number, if it is known."""
+    numbers, count = np.empty((rows, np.count_nonzero(~reader.roles.is_text)), reader.dtype), 0
+    chunk_ids, texts, weights = [], [], []
     lines: Lines = []
     for parsed in chunks:
         stop = count + len(parsed.grid)
-        if stop > len(values):
-            values = _with_room(values, stop, reader, parsed)
-        values[count:stop], count = parsed.numbers, stop
+        if stop > len(numbers):
+            numbers = _with_room(numbers, stop, reader, parsed)
+        numbers[count:stop], count = parsed.numbers, stop
         chunk_ids += [] if parsed.ids is None else [parsed.ids]
-        texts += [reader.categories(parsed.grid)] if len(roles.textual) else []
+        weights += [] if parsed.weights is None else [parsed.weights]
+        texts.append(parsed.texts)
         lines.append((parsed.table, parsed.grid.lines))
-    values.resize((count, values.shape[1]), refcheck=False)
-    levels = np.full(len(roles.is_text), Level.INTERVAL)
-    if texts:
-        values = _with_text(values, np.concatenate(texts), levels, reader, lines)
-    ids = np.concatenate(chunk_ids) if chunk_ids else np.arange(1, count + 1)
-    place = partial(place_of_row, lines, ids)
-    return Rows(ids, values, values, place=place, grids=partial(reader.grids, work)), levels
+    numbers.resize((count, numbers.shape[1]), refcheck=False)
+    ids = np.concatenate(chunk_ids) if chunk_ids else np.arange(first + 1, first + count + 1)
+    return Joined(
+        ids, numbers, joined_texts(texts), np.concatenate(weights) if weights else None, lines
+    )
 
 
 def place_of_row(lines: Lines, ids: np.ndarray, row: int) -> str:
@@ -108,31 +131,27 @@ def _expected_rows(reader: Reader, first: Parsed) -> int:
     return int(_MARGIN * files * len(first.grid) / first.share)
 
 
-def _with_text(
-    numbers: np.ndarray, texts: np.ndarray, levels: np.ndarray, reader: Reader, lines: Lines
-) -> np.ndarray:
-    """Return the numeric and the text features together, and fill in the latter's `levels`."""
-    from .categories import encode  # This imports pandas.
-
-    def place(column: int, row: int) -> str:
-        return f"{_file_and_line(lines, row)}, column {shown(reader.roles.feature_names[column])}"
-
-    is_text = reader.roles.is_text
-    values = np.empty((len(numbers), len(is_text)))
-    values[:, ~is_text] = numbers
-    for column, cells in zip(np.flatnonzero(is_text), texts.T, strict=True):
-        values[:, column], levels[column] = encode(cells, partial(place, int(column)))
-    return values
-
-
 def _transposed(reader: Reader, rows: Rows, work: Work) -> HeldBatches:
     """Make the columns the rows. The header gives the ids, and the ids name the features."""
-    table, prefix = reader.tables[0], "row_" if reader.roles.id is None else ""
-    names = [f"{prefix}{row_id}" for row_id in rows.ids.tolist()]
+    table, info, expected = reader.tables[0], reader.info(), reader.expected
+    as_in_file = replace(
+        reader.options, transpose=False, top_rows=None if expected else reader.options.top_rows
+    )
+    info.fitted = replace(info.fitted, options=as_in_file)
+    rows = fit_file_steps(info, HeldBatches(rows, info).map).top_of(rows)
+    prefix = "row_" if reader.roles.id is None else ""
+    names = [f"{prefix}{row_id}" for row_id in rows.kept_ids.tolist()]
+    fitted = FittedPreparation(reader.options, names)
+    if expected:
+        fitted = replace(expected.fitted, options=reader.options)
+        wanted = range(len(fitted.names))
+        rows = rows.keeping(np.array(find_named(wanted, fitted.names, names, reader.name, "row")))
     ids = np.array(reader.roles.feature_names, object)
     if table.header is None:
         ids = np.arange(1, len(ids) + 1)
-    values, is_text = np.ascontiguousarray(rows.values.T), np.zeros(len(names), bool)
+    values = points = np.ascontiguousarray(rows.values.T)
+    if rows.points is not rows.values:
+        points = np.ascontiguousarray(rows.points.T)
 
     def place(row: int) -> str:
         return f"{table.source.name}, column {shown(reader.roles.feature_names[row])}"
@@ -140,13 +159,13 @@ def _transposed(reader: Reader, rows: Rows, work: Work) -> HeldBatches:
     def grids() -> list[tuple[int, Writable]]:
         cells = None
         if not reader.types.list_lengths:
-            cells = np.concatenate(
-                [grid.strings(reader.roles.numeric) for _, grid in reader.grids(work)]
-            ).T
+            parts = [grid.strings(reader.roles.numeric) for _, grid in reader.grids(work)]
+            cells = np.concatenate(parts)[rows.positions].T
         return [(0, _Transposed(ids, rows.values.T, cells))]
 
-    info = replace(reader.info(), column_names=["id", *names], feature_names=names, is_text=is_text)
-    return HeldBatches(Rows(ids, values, values, place=place, grids=grids), info)
+    columns = np.arange(1, len(fitted.names) + 1)
+    info = replace(info, fitted=fitted, column_names=["id", *fitted.names], feature_columns=columns)
+    return HeldBatches(Rows(ids, values, points, place=place, grids=grids), info)
 
 
 class _Transposed(NamedTuple):
@@ -156,8 +175,9 @@ class _Transposed(NamedTuple):
     values: np.ndarray
     cells: np.ndarray | None
 
-    def arrays(self) -> list[pa.Array]:
-        return list(map(as_arrow, [self.ids, *self.values.T]))
+    def arrays(self, columns: Columns | None = None) -> list[pa.Array]:
+        chosen = range(self.values.shape[1] + 1) if columns is None else columns
+        return [as_arrow(self.values[:, at - 1] if at else self.ids) for at in chosen]
 
     def written(self, delimiter: str) -> list[pa.Array]:
         if self.cells is None:

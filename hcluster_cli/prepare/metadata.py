@@ -1,5 +1,6 @@
 """A second table, joined by id, whose columns ride along and are never features."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from hcluster_cli.io import arrow
 from hcluster_cli.io.source import Source
 from hcluster_cli.io.table.cells import shown
 from hcluster_cli.io.table.files import open_table
+from hcluster_cli.io.table.grid import Table
 from hcluster_cli.io.table.options import TableOptions
 from hcluster_cli.runtime.work import Work
 
@@ -20,13 +22,18 @@ from .roles import is_id_name
 class Metadata:
     """The file's columns but its id. It counts the rows that are looked up, and those not found."""
 
-    name: str
+    table: Table
     names: list[str]
     columns: list[pa.Array]
     row_of_id: dict[str, int]
     sought: int = 0
     lacking: int = 0
     first_lacking: str = ""
+
+    @property
+    def name(self) -> str:
+        """Return what messages call the file."""
+        return self.table.source.name
 
     def rows_of(self, ids: np.ndarray) -> np.ndarray:
         """Return the row that has each id, or -1."""
@@ -38,9 +45,10 @@ class Metadata:
         self.sought, self.lacking = self.sought + len(ids), self.lacking + len(lacking)
         return rows
 
-    def cells(self, rows: np.ndarray) -> list[pa.Array]:
-        """Return the columns for these rows, with nulls for -1."""
-        return [arrow.call("take", own, arrow.from_numpy(rows, rows >= 0)) for own in self.columns]
+    def cells(self, rows: np.ndarray, columns: Iterable[int]) -> list[pa.Array]:
+        """Return these columns for these rows, with nulls for -1."""
+        places = arrow.from_numpy(rows, rows >= 0)
+        return [arrow.call("take", self.columns[column], places) for column in columns]
 
     def report(self, work: Work) -> None:
         """Refuse a file that has none of the ids that were sought, and warn if it lacks some."""
@@ -86,4 +94,4 @@ def read_metadata(
             )
     columns = list(map(pa.concat_arrays, zip(*(grid.arrays() for grid in grids), strict=True)))
     del columns[key]
-    return Metadata(source.name, [*header[:key], *header[key + 1 :]], columns, row_of_id)
+    return Metadata(table, [*header[:key], *header[key + 1 :]], columns, row_of_id)

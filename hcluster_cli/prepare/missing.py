@@ -2,33 +2,36 @@
 
 import numpy as np
 
+from hcluster_cli.choices import FILLING_RULES
 from hcluster_cli.errors import DataError
 from hcluster_cli.io.table.cells import shown
 
+from .categories import Kind
+from .fitted import may_be_missing
 from .reader import Parsed, Reader
 
 
 def missing_error(reader: Reader, parsed: Parsed) -> DataError | None:
     """Return the error for the first such cell in these rows, if they have one."""
     rule, roles = reader.options.missing, reader.roles
-    if rule == "mean" and roles.id is not None:
+    if rule in FILLING_RULES and roles.id is not None and len(roles.numeric):
         for row in np.flatnonzero(np.isnan(parsed.numbers).all(axis=1)).tolist():
             if not _cell(parsed, row, roles.id):
                 return DataError(
                     f"{parsed.table.row_place(parsed.grid.lines[row])}: a row with no id and no "
                     "values, such as a row of units. Remove it, or give --missing drop."
                 )
+    if reader.options.top_rows:  # Only the rows that are kept count, and are checked later.
+        return None
     if rule == "error" and (is_missing := np.isnan(parsed.numbers)).any():
-        lengths = [reader.types.list_lengths.get(column, 1) for column in roles.numeric.tolist()]
-        return _error(
-            parsed, is_missing, np.repeat(roles.numeric, lengths), "drop, mean or pairwise"
-        )
-    if rule in ("error", "mean") and len(roles.textual):
-        is_missing = reader.categories(parsed.grid) == np.array(None)
+        columns = roles.feature_columns[~roles.is_text]
+        return _error(parsed, is_missing, columns, "drop, mean, median or pairwise")
+    if len(roles.textual):
+        is_category = np.array([own.kind is not Kind.DATE for own in roles.text_features])
+        is_missing = (parsed.texts.codes < 0) & ~may_be_missing(reader.options, is_category)
         if is_missing.any():
-            return _error(
-                parsed, is_missing, roles.textual, "drop or pairwise (a category has no mean)"
-            )
+            rules = "drop" if reader.options.level_value else "drop or pairwise"
+            return _error(parsed, is_missing, roles.textual, f"{rules} (a category has no mean)")
     return None
 
 

@@ -1,6 +1,9 @@
-"""Chooses the id column and the features."""
+"""Chooses the id column, the weights and the features."""
 
 import re
+from collections.abc import Container
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,8 +13,10 @@ from hcluster_cli.errors import DataError, UsageError
 from hcluster_cli.io.table.cells import has_fraction, list_names, shown
 from hcluster_cli.io.table.selection import find_column, find_columns
 
+from .categories import MOST_LEVELS, Kind, TextFeature
 from .inference import ColumnType, ColumnTypes
-from .options import Preparation
+from .matching import Expected, find_features, same_names
+from .options import Layout, Preparation
 
 _THINGS = "customer|user|sample|patient|subject|gene|item|product|row"
 _ID_NAME = re.compile(
@@ -39,13 +44,17 @@ class Roles(NamedTuple):
     id: int | None
     id_is_guess: bool
     """Whether it was chosen only because its values were distinct."""
+    weights: int | None
     features: list[int]
     numeric: np.ndarray
     textual: np.ndarray
     """Those two part the `features`."""
     feature_names: list[str]
+    feature_columns: np.ndarray
     is_text: np.ndarray
-    """These two have an entry for each number in a column of lists."""
+    """These three have an entry for each number in a column of lists."""
+    text_features: list[TextFeature]
+    """One for each of the `textual` columns."""
     reasons: dict[int, str]
     """Why each other column is no feature."""
     left_out: dict[str, str]
@@ -54,15 +63,39 @@ class Roles(NamedTuple):
     """The columns, numeric features aside, whose type would change the roles if it were another."""
 
 
-def choose_roles(types: ColumnTypes, options: Preparation, file_name: str) -> Roles:
-    """Choose the id and the features, by the options and else by the columns' names and types."""
-    named = find_columns(options.columns, types.names, "--columns")
-    excluded = set(find_columns(options.exclude, types.names, "--exclude"))
-    id_column, id_is_guess = _choose_id(types, options, named)
-    features: list[int] = []
-    reasons: dict[int, str] = {}
-    if not options.ids_only:
-        features, reasons = _choose_features(types, options, named, excluded, id_column, file_name)
+class _Named(NamedTuple):
+    """The columns that the options name."""
+
+    columns: list[int]
+    excluded: set[int]
+    categories: list[int]
+    others: dict[int, str]
+    """The weights and the known answer, each with the reason why it is no feature."""
+
+
+class _Choice(NamedTuple):
+    id: int | None
+    id_is_guess: bool
+    features: list[int]
+    kinds: dict[int, Kind | None]
+    """For each feature that is read as text, what it holds, if that is known."""
+    reasons: dict[int, str]
+
+
+def choose_roles(
+    types: ColumnTypes, options: Preparation, file_name: str, expected: Expected | None = None
+) -> Roles:
+    """Choose the id and the features: as a model `expected`, or else by the options and types."""
+    weights = None
+    if options.weights is not None:
+        weights = find_column(options.weights, types.names, "--weights")
+        if weights in types.list_lengths:
+            raise UsageError(f"--weights {options.weights}: this column holds lists.")
+    if expected:
+        choice = _choose_as_expected(types, options, expected, file_name)
+    else:
+        choice = _choose(types, options, weights, file_name)
+    id_column, id_is_guess, features, kinds, reasons = choice
     labels = [name or f"column_{column + 1}" for column, name in enumerate(types.names)]
     left_out = {
         labels[column]: reason
@@ -73,9 +106,15 @@ def choose_roles(types: ColumnTypes, options: Preparation, file_name: str) -> Ro
     for column in features:
         items = range(1, types.list_lengths.get(column, 0) + 1)
         names += [f"{labels[column]}_{item}" for item in items] or [labels[column]]
-    is_textual = np.array([types.kinds[column] is ColumnType.TEXT for column in features], bool)
+    is_textual = np.array([column in kinds for column in features], bool)
     numeric, textual = (np.array(features, int)[chosen] for chosen in (~is_textual, is_textual))
-    is_text = np.repeat(is_textual, [types.list_lengths.get(column) or 1 for column in features])
+    lengths = [types.list_lengths.get(column) or 1 for column in features]
+    most_levels = MOST_LEVELS if options.level_value else np.inf
+    known = expected.fitted.codings.values() if expected else [None] * len(textual)
+    text_features = [
+        TextFeature(labels[column], kinds[column], most_levels, coding)
+        for column, coding in zip(textual.tolist(), known, strict=True)
+    ]
     doubtful = {at for at, reason in reasons.items() if reason in ("text", "empty")}
     doubtful.update(textual.tolist())
     if id_is_guess or id_column is None:  # Then any other column might hold the ids.
@@ -84,39 +123,111 @@ def choose_roles(types: ColumnTypes, options: Preparation, file_name: str) -> Ro
     return Roles(
         id_column,
         id_is_guess,
+        weights,
         features,
         numeric,
         textual,
         names,
-        is_text,
+        np.repeat(np.array(features, int), lengths),
+        np.repeat(is_textual, lengths),
+        text_features,
         reasons,
         left_out,
         sorted(doubtful),
     )
 
 
+def _choose(
+    types: ColumnTypes, options: Preparation, weights: int | None, file_name: str
+) -> _Choice:
+    others = {} if weights is None else {weights: "the weights"}
+    if options.answer is not None and not options.transpose:
+        with suppress(UsageError):  # It may be a column of the metadata.
+            others[find_column(options.answer, types.names, "--compare")] = "an answer"
+    named = _Named(
+        find_columns(options.columns, types.names, "--columns"),
+        set(find_columns(options.exclude, types.names, "--exclude")),
+        find_columns(options.categories, types.names, "--categories"),
+        others,
+    )
+    for column in named.categories:
+        if column in named.excluded or column in types.list_lengths:
+            cause = "is in --exclude too" if column in named.excluded else "holds lists"
+            raise UsageError(f"--categories: the column {shown(types.names[column])} {cause}.")
+    id_column, id_is_guess = _choose_id(types, options, named)
+    if options.ids_only:
+        return _Choice(id_column, id_is_guess, [], {}, {})
+    return _Choice(
+        id_column, id_is_guess, *_choose_features(types, options, named, id_column, file_name)
+    )
+
+
+def _choose_as_expected(
+    types: ColumnTypes, options: Preparation, expected: Expected, file_name: str
+) -> _Choice:
+    """Give each column the role that it had in the model's table, whatever this one suggests."""
+    old = expected.layout
+    places = same_names(old.names, types.names)
+    if options.id is None and old.id is not None and (place := places[old.id]) is not None:
+        options = replace(options, id=_reference(types.names, place))
+    known = {place for at, place in enumerate(places) if place is not None and at != old.id}
+    if options.transpose:  # The columns are new points, but for those that were none before.
+        others = known.difference(places[at] for at in old.features)
+        named = _Named([], others, [], dict.fromkeys(known, ""))
+        id_column, _ = _choose_id(types, options, named)
+        named = named._replace(others={})
+        return _Choice(
+            id_column, False, *_choose_features(types, options, named, id_column, file_name)
+        )
+    new = Layout(types.names, types.has_header, None, [], types.list_lengths)
+    features = find_features(old, new, file_name)
+    id_column, id_is_guess = _choose_id(
+        types, options, _Named(features, set(), [], dict.fromkeys(known, ""))
+    )
+    columns = np.repeat(features, [types.list_lengths.get(at, 1) for at in features]).tolist()
+    kinds = {columns[at]: coding.kind for at, coding in expected.fitted.codings.items()}
+    unused = set(range(len(types.names))).difference([id_column, *features])
+    return _Choice(
+        id_column,
+        id_is_guess,
+        features,
+        dict(kinds),
+        dict.fromkeys(sorted(unused), "not in the model"),
+    )
+
+
+def _reference(names: list[str], column: int) -> str:
+    """Return how an option would name a column."""
+    return names[column] if names.count(names[column]) == 1 else str(column + 1)
+
+
 def _choose_features(
-    types: ColumnTypes,
-    options: Preparation,
-    named: list[int],
-    excluded: set[int],
-    id_column: int | None,
-    file_name: str,
-) -> tuple[list[int], dict[int, str]]:
-    """Return the features, and why each column that is neither one nor the id is left out."""
+    types: ColumnTypes, options: Preparation, named: _Named, id_column: int | None, file_name: str
+) -> tuple[list[int], dict[int, Kind | None], dict[int, str]]:
+    """Return the features, the kinds of those that are text, and why each other is left out."""
     takes_text = options.metric == "gower" and not options.transpose
     reasons = dict.fromkeys(range(len(types.names)), "not chosen")
-    for column in named or range(len(types.names)):
-        if column in excluded:
+    for column in named.columns or range(len(types.names)):
+        if column in named.excluded:
             reasons[column] = "excluded"
+        elif named.columns:
+            reasons[column] = ""
         else:
-            reasons[column] = "" if named else _reason_to_leave_out(types, column, takes_text)
-    features = [at for at in named or reasons if not reasons[at] and at != id_column]
-    if not named:
+            reasons[column] = named.others.get(column) or _reason_to_leave_out(
+                types, column, takes_text
+            )
+    features = [at for at in named.columns or reasons if not reasons[at] and at != id_column]
+    if not named.columns:
         features = _without_riders(features, types, reasons)
-    _check_features(features, types, takes_text, file_name)
+    features += [column for column in named.categories if column not in features]
+    kinds: dict[int, Kind | None] = dict.fromkeys(named.categories, Kind.CATEGORY)
+    for column in features:
+        is_text = types.kinds[column] is ColumnType.TEXT
+        if is_text and (takes_text or _is_date(types, options, column)):
+            kinds.setdefault(column, None if takes_text else Kind.DATE)
+    _check_features(features, types, kinds, file_name)
     if options.metric == "haversine" and not options.transpose:
-        if named and len(features) > 2:
+        if named.columns and len(features) > 2:
             raise UsageError(
                 "--metric haversine takes only a latitude and a longitude, but --columns names "
                 f"{list_names([types.names[column] for column in features])}. Name those two."
@@ -124,7 +235,11 @@ def _choose_features(
         features = _coordinates(features, types, file_name)
     used = {id_column, *features}
     unused = (column for column in reasons if column not in used)
-    return features, {column: reasons[column] or "not chosen" for column in unused}
+    return features, kinds, {column: reasons[column] or "not chosen" for column in unused}
+
+
+def _is_date(types: ColumnTypes, options: Preparation, column: int) -> bool:
+    return column in types.dates and not options.transpose and options.metric != "haversine"
 
 
 def _without_riders(features: list[int], types: ColumnTypes, reasons: dict[int, str]) -> list[int]:
@@ -145,20 +260,25 @@ def _without_riders(features: list[int], types: ColumnTypes, reasons: dict[int, 
     return features
 
 
-def _choose_id(
-    types: ColumnTypes, options: Preparation, named: list[int]
-) -> tuple[int | None, bool]:
+def _choose_id(types: ColumnTypes, options: Preparation, named: _Named) -> tuple[int | None, bool]:
     if options.id is not None:
         column = find_column(options.id, types.names, "--id")
-        if column in named:
+        if column in named.columns or column in named.categories:
+            option = "--columns" if column in named.columns else "--categories"
             raise UsageError(
-                f"--id {options.id}: an id is never a feature. Take it out of --columns."
+                f"--id {options.id}: an id is never a feature. Take it out of {option}."
             )
         return column, False
     # Naming a column as a feature keeps it from becoming the id, if it can be a feature.
     is_gower = options.metric == "gower"
-    taken = {column for column in named if is_gower or types.kinds[column] is ColumnType.NUMBERS}
+    taken = {
+        column
+        for column in named.columns
+        if is_gower or types.kinds[column] is ColumnType.NUMBERS or _is_date(types, options, column)
+    }
     taken |= {
+        *named.categories,
+        *named.others,
         *types.list_lengths,
         *(at for at, kind in enumerate(types.kinds) if kind is ColumnType.NESTED),
     }
@@ -202,12 +322,13 @@ def _reason_to_leave_out(types: ColumnTypes, column: int, takes_text: bool) -> s
 
 
 def _check_features(
-    features: list[int], types: ColumnTypes, takes_text: bool, file_name: str
+    features: list[int], types: ColumnTypes, texts: Container[int], file_name: str
 ) -> None:
     if not features:
         raise DataError(
             f"{file_name} has no numeric column to cluster among {list_names(types.names)}. "
-            "Name the features with --columns, check --delimiter, or use --metric gower for text."
+            "Name the features with --columns, check --delimiter, or for text use --categories or "
+            "--metric gower."
         )
     for column in features:
         if types.kinds[column] is ColumnType.NESTED:
@@ -219,10 +340,10 @@ def _check_features(
             raise DataError(
                 f"{file_name}, column {shown(types.names[column])} holds only empty lists."
             )
-        if not takes_text and types.kinds[column] is ColumnType.TEXT:
+        if column not in texts and types.kinds[column] is ColumnType.TEXT:
             raise DataError(
                 f"{file_name}, column {shown(types.names[column])} holds text, not numbers. "
-                "Take it out of --columns, or use --metric gower."
+                "Name it in --categories, take it out of --columns, or use --metric gower."
             )
 
 

@@ -1,22 +1,19 @@
-"""Rows in memory, and what is known of the table that they come from."""
+"""Rows in memory: a batch of a table, a sample of it, or all of it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hcluster_cli.errors import DataError, RowError
+from hcluster_cli.metrics.weights import GREATEST_WEIGHT, LEAST_WEIGHT
 
 from .options import Preparation
-from .scaling import Scaling
-from .variance import Variation
 
-if TYPE_CHECKING:  # These import Arrow, which a call from Python does not need.
+if TYPE_CHECKING:  # This imports Arrow, which a call from Python does not need.
     from hcluster_cli.io.table.grid import Writable
-
-    from .appending import Appending
 
 
 def _unknown_place(_: int) -> str:
@@ -35,9 +32,9 @@ class Rows:
     ids: np.ndarray
     """One for every row, even if it was dropped."""
     values: np.ndarray
-    """The features of the rows that are kept, in the input's units."""
+    """The features of the rows that are kept, in the input's units. NaN is a missing cell."""
     points: np.ndarray
-    """The same after scaling."""
+    """The same, as far as they have been prepared."""
     kept: np.ndarray | None = None
     """The rows that have `values`, or None for all."""
     first: int = 0
@@ -46,6 +43,8 @@ class Rows:
     """Names a row, by its position in `ids`, for an error."""
     grids: Callable[[], Iterable[tuple[int, "Writable"]]] = tuple
     """Gives all cells of the rows, in blocks, each with the number of its file."""
+    weights: np.ndarray | None = None
+    """How many rows each point counts as, unless all count as 1."""
 
     @property
     def positions(self) -> np.ndarray:
@@ -61,13 +60,14 @@ class Rows:
         """Return the same rows, with all but the `chosen` points dropped."""
         values = self.values[chosen]
         points = values if self.points is self.values else self.points[chosen]
-        return replace(self, values=values, points=points, kept=self.positions[chosen])
+        weights = None if self.weights is None else self.weights[chosen]
+        kept = self.positions[chosen]
+        return replace(self, values=values, points=points, kept=kept, weights=weights)
 
     def sample(self, chosen: np.ndarray) -> "Rows":
         """Return the `chosen` points alone, which refer to no file."""
-        return Rows(
-            self.kept_ids[chosen], widened(self.values[chosen]), widened(self.points[chosen])
-        )
+        own = self.keeping(chosen)
+        return Rows(own.kept_ids, widened(own.values), widened(own.points), weights=own.weights)
 
     def place_of_point(self, point: int) -> str:
         """Name the row of a point, for an error."""
@@ -79,6 +79,20 @@ def featureless(ids: np.ndarray) -> Rows:
     return Rows(ids, *np.empty((2, len(ids), 0)))
 
 
+def check_weights(weights: np.ndarray, options: Preparation, place: Callable[[int], str]) -> None:
+    """Refuse a weight that is not positive, or is missing from a row that will not be dropped."""
+    is_right = (weights >= LEAST_WEIGHT) & (weights <= GREATEST_WEIGHT)
+    if options.missing == "drop":
+        is_right |= np.isnan(weights)
+    for row in np.flatnonzero(~is_right)[:1].tolist():
+        if np.isnan(weights[row]):
+            raise DataError(f"{place(row)}: a missing weight. Fill it in, or give --missing drop.")
+        limits = f"from {LEAST_WEIGHT:g} to {GREATEST_WEIGHT:g}" if weights[row] > 0 else "positive"
+        raise DataError(
+            f"{place(row)}: the weight {weights[row]:g} is not {limits}. Mend or remove the row."
+        )
+
+
 @contextmanager
 def naming_rows(place: Callable[[int], str]) -> Iterator[None]:
     """Turn a RowError within the block into a DataError that names its rows by `place`."""
@@ -86,31 +100,3 @@ def naming_rows(place: Callable[[int], str]) -> Iterator[None]:
         yield
     except RowError as error:
         raise DataError(error.cause.format(*map(place, error.rows))) from None
-
-
-@dataclass
-class TableInfo:
-    """What is known of a table, even if its rows are not held."""
-
-    preparation: Preparation
-    tab_separated: bool = False
-    column_names: Sequence[str] = ()
-    """The headings of `Rows.grids`."""
-    feature_names: Sequence[str] = ()
-    left_out: Mapping[str, str] = field(default_factory=dict)
-    """Why each other column is no feature."""
-    is_text: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
-    """For each feature, whether its cells were text. Those have no mean, and are not scaled."""
-    levels: np.ndarray | None = None
-    """Each feature's `Level`, unless all are intervals."""
-    appending: "Appending | None" = None
-    scaling: Scaling = field(default_factory=Scaling)
-    rows: int = 0
-    dropped: int = 0
-    variation: Variation | None = None
-    """These three are known once a `Dataset` has made its first pass."""
-
-    @property
-    def points(self) -> int:
-        """Return the number of rows that were not dropped."""
-        return self.rows - self.dropped

@@ -50,7 +50,7 @@ class Suspicions:
             return
         if error := self._totals or totals_error(reader, self._ending):
             raise error
-        if self._rows == len(names) and not len(reader.roles.textual):
+        if self._rows == len(names) and not len(reader.roles.textual) and not reader.expected:
             refuse_matrix(np.concatenate(self._corner), reader.name)
         if reader.options.transpose and is_total(names[-1]):
             raise DataError(
@@ -62,7 +62,7 @@ class Suspicions:
         """Warn of each feature that only counts the rows."""
         roles = self._reader.roles
         has_others = len(roles.feature_names) > 1 and not self._reader.options.transpose
-        if self._rows < FEWEST_COUNTED or not has_others:
+        if self._rows < FEWEST_COUNTED or not has_others or self._reader.expected:
             return
         for feature in np.flatnonzero(~roles.is_text)[self._counters]:
             work.warn(
@@ -85,6 +85,6 @@ def warn_of_mixed_columns(reader: Reader, tally: np.ndarray, work: Work) -> None
     if mixed:
         work.warn(
             f"{list_names(mixed)} {'is' if len(mixed) == 1 else 'are'} left out, being mostly "
-            "text. Name codes for missing numbers with --na, compare text with --metric gower, "
+            "text. Name codes for missing numbers with --na, compare text with --categories, "
             "or confirm this with --exclude."
         )

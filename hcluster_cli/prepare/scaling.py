@@ -1,9 +1,9 @@
 """Column statistics, and the filling and scaling that they define."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,13 @@ from hcluster_cli.errors import DataError
 from hcluster_cli.io.table.cells import shown
 from hcluster_cli.metrics.precision import FAR_VALUE_MEND, collapsed_column
 
+from .columns import Block, Slab, Summarise, slabs
 from .options import Preparation
-
-# Columns are copied and sorted in slabs of this many cells, which bounds the memory.
-_SLAB_CELLS = 1 << 20
-
-Summarise = Callable[[Callable[[np.ndarray], np.ndarray]], Iterable[np.ndarray]]
-"""Applies a function to each block of values, and yields the results in order."""
+from .quantiles import column_quantiles
 
 
 class ColumnMoments(NamedTuple):
-    """One entry a column, over the cells that are not missing."""
+    """One entry a column, over the cells that are not missing, each by its count."""
 
     rows: np.ndarray
     """Missing cells included."""
@@ -43,10 +39,10 @@ class Scaling:
     names: Sequence[str] = ()
 
     def filled(self, values: np.ndarray) -> np.ndarray:
-        """Fill the missing cells in place, and return the values."""
-        if self.fill is not None:
-            np.copyto(values, self.fill, where=np.isnan(values))
-        return values
+        """Return the values with their missing cells filled, or themselves if they have none."""
+        if self.fill is None or not (is_missing := np.isnan(values)).any():
+            return values
+        return np.where(is_missing, self.fill, values)
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """Return the values centred and scaled, or themselves if there is no scaling."""
@@ -69,14 +65,37 @@ class Scaling:
 
 
 def fit_scaling(
-    summarise: Summarise, options: Preparation, names: Sequence[str], categorical: np.ndarray
+    summarise: Summarise,
+    options: Preparation,
+    names: Sequence[str],
+    categorical: np.ndarray,
+    unheld_rows: int,
 ) -> Scaling:
-    """Fit the filling and the scaling. That takes one pass, or two for `mad`, or none."""
+    """Fit the filling, and then the scaling of the filled columns.
+
+    `unheld_rows` is the number of rows, or 0 if they are in memory.
+    """
+    if options.missing != "median":
+        return _fit_by_moments(summarise, options, names, categorical, unheld_rows)
+    (median,) = column_quantiles(summarise, [0.5], len(names), unheld_rows)
+    _refuse(np.isnan(median), names, "has no values, so it has no median")
+    if options.scale == "none":
+        return Scaling(median)
+    scaling = _fit_by_moments(_filling(summarise, median), options, names, categorical, unheld_rows)
+    return replace(scaling, fill=median)
+
+
+def _fit_by_moments(
+    summarise: Summarise,
+    options: Preparation,
+    names: Sequence[str],
+    categorical: np.ndarray,
+    unheld_rows: int,
+) -> Scaling:
+    """Fit the scaling, and the filling if that is by the mean."""
     imputes = options.missing == "mean"
-    if options.scale == "none" and not imputes:
-        return Scaling()
     with np.errstate(over="ignore", invalid="ignore"):
-        moments = reduce(_combine, (ColumnMoments(*block) for block in summarise(_moments)))
+        moments = reduce(_combine, summarise(column_moments))
         span = moments.high - moments.low
     if not moments.rows.any():
         raise nothing_kept_error()
@@ -93,6 +112,10 @@ def fit_scaling(
     elif options.scale == "zscore":
         bessel = np.sqrt(moments.present / np.maximum(count - 1, 1))
         centre, spread = mean, moments.deviation * bessel
+    elif options.scale == "robust":
+        filled, shares = _filling(summarise, fill), [0.25, 0.5, 0.75]
+        lower, centre, upper = column_quantiles(filled, shares, len(names), unheld_rows)
+        spread = upper - lower
     else:
         centre, spread = mean, sum(summarise(partial(_absolute_deviation, mean, count)))
     is_scaled = ~categorical & (moments.present > 0)
@@ -114,32 +137,36 @@ def _refuse(faulty: np.ndarray, names: Sequence[str], cause: str) -> None:
         raise DataError(f"Column {name} {cause}. Leave it out with --exclude.")
 
 
-def _sorted_columns(values: np.ndarray) -> Iterable[tuple[slice, np.ndarray]]:
-    """Yield a few columns at a time, each sorted, so that no sum depends on the order of rows."""
-    step = max(1, _SLAB_CELLS // max(len(values), 1))
-    for start in range(0, values.shape[1], step):
-        span = slice(start, start + step)
-        columns = values[:, span].T.copy()
-        columns.sort(axis=1)
-        yield span, columns
+def _filling(summarise: Summarise, fill: np.ndarray | None) -> Summarise:
+    """Return the same passes over the blocks with their missing cells filled."""
+
+    def summarise_filled(summary: Callable[[Block], Any]) -> Iterable[Any]:
+        return summarise(partial(_of_filled, summary, Scaling(fill)))
+
+    return summarise_filled
 
 
-def _moments(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([_slab_moments(slab) for _, slab in _sorted_columns(values)], axis=1)
+def _of_filled(summary: Callable[[Block], Any], filling: Scaling, block: Block) -> Any:
+    return summary(block._replace(cells=filling.filled(block.cells)))
 
 
-def _slab_moments(columns: np.ndarray) -> np.ndarray:
-    present = np.count_nonzero(~np.isnan(columns), axis=1)
+def column_moments(block: Block) -> ColumnMoments:
+    """Measure the columns of one block."""
+    return ColumnMoments(*np.hstack([np.empty((6, 0)), *map(_slab_moments, slabs(block))]))
+
+
+def _slab_moments(slab: Slab) -> np.ndarray:
+    columns, present = slab.cells, slab.sums(~np.isnan(slab.cells))
     low = np.fmin.reduce(columns, axis=1, initial=np.inf)
     high = np.fmax.reduce(columns, axis=1, initial=-np.inf)
     # In units of a power of two near the largest value, squares neither overflow nor vanish.
     _, exponent = np.frexp(np.where(present > 0, np.maximum(-low, high), 1))
     columns = np.ldexp(columns, -exponent[:, None])
     count = np.maximum(present, 1)
-    mean = np.nansum(columns, axis=1) / count
-    mean += np.nansum(columns - mean[:, None], axis=1) / count
-    deviation = np.sqrt(np.nansum((columns - mean[:, None]) ** 2, axis=1) / count)
-    rows = np.full(len(columns), columns.shape[1])
+    mean = slab.sums(columns) / count
+    mean += slab.sums(columns - mean[:, None]) / count
+    deviation = np.sqrt(slab.sums((columns - mean[:, None]) ** 2) / count)
+    rows = np.repeat(slab.sums(np.ones((1, columns.shape[1]))), len(columns))
     return np.array([rows, present, low, high, *np.ldexp([mean, deviation], exponent)])
 
 
@@ -158,10 +185,10 @@ def _combine(a: ColumnMoments, b: ColumnMoments) -> ColumnMoments:
     )
 
 
-def _absolute_deviation(mean: np.ndarray, count: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _absolute_deviation(mean: np.ndarray, count: np.ndarray, block: Block) -> np.ndarray:
     """Return a batch's share of each column's mean absolute deviation."""
     shares = [
-        np.nansum(np.abs(slab - mean[span, None]) / count[span, None], axis=1)
-        for span, slab in _sorted_columns(values)
+        slab.sums(np.abs(slab.cells - mean[slab.span, None]) / count[slab.span, None])
+        for slab in slabs(block)
     ]
     return np.concatenate(shares)

@@ -55,7 +55,7 @@ def scan(
         except _MisjudgedError as misjudged:
             types = misjudged.types
         survey = Survey(reader.tables, work, is_whole=reader.is_surveyed or types is None)
-        reader = judged_reader(survey, reader.options, types)
+        reader = judged_reader(survey, reader.options, reader.expected, types)
 
 
 class _IdCheck:

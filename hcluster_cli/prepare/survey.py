@@ -38,12 +38,12 @@ class Survey:
             return [function(file, grid) for file, grid in self._sample]
         return map_grids(self.tables, function, self._work)
 
-    def column_types(self, options: TableOptions) -> ColumnTypes:
+    def column_types(self, options: TableOptions, seeks_dates: bool) -> ColumnTypes:
         """Judge what each column holds."""
         columns = np.arange(self.tables[0].width)
         tallies = self._map(lambda _, grid: grid.tally(columns, options.na))
         tally = sum(tallies, np.zeros((2, len(columns)), int))
-        return infer_types(self.tables[0], [grid for _, grid in self._sample], tally)
+        return infer_types(self.tables[0], [grid for _, grid in self._sample], tally, seeks_dates)
 
     def notations(self, columns: np.ndarray, options: TableOptions) -> list[numbers.Notation]:
         """Return how each file spells the numbers in these columns."""

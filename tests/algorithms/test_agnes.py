@@ -175,7 +175,7 @@ def test_given_distances(linkage):
 
 def test_weights_count_as_repeated_rows():
     points, weights = blobs(40, 2), np.random.default_rng(0).integers(1, 5, 40)
-    tree = agnes(measure(points, "euclidean"), "ward", WORK, sizes=weights)
+    tree = agnes(measure(points, "euclidean", weights=weights * 1.0), "ward", WORK)
     expected = scipy_linkage(np.repeat(points, weights, axis=0), "ward")[-39:, 2]
     np.testing.assert_allclose(tree.height, expected)
 

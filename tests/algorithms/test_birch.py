@@ -6,6 +6,7 @@ from sklearn.cluster import KMeans
 from hcluster_cli.algorithms.birch import combine, summarise
 from hcluster_cli.algorithms.kmeans import kmeans, refined
 from hcluster_cli.clustering.model import Prototypes
+from hcluster_cli.metrics.measure import measure
 from hcluster_cli.neighbors.nearest import nearest_targets
 from tests.algorithms.support import WORK, blobs
 
@@ -45,7 +46,7 @@ def test_kmeans_ends_where_scikit_learns_does(seed):
 
 def test_refining_keeps_every_cluster_and_the_outliers():
     points = np.array([[0.0], [10], [1], [9], [50]])
-    labels = refined(points, np.array([1, 1, 2, 3, 0]), False, WORK)
+    labels = refined(measure(points, "euclidean"), np.array([1, 1, 2, 3, 0]), False, WORK)
     assert sorted(set(labels)) == [0, 1, 2, 3]
     assert labels[-1] == 0
 

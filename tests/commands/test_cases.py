@@ -122,7 +122,8 @@ def test_ward_on_distances(hcluster):
     expected = pytest.approx([2, 10.392304845])
     assert hcluster("agnes --linkage ward", "0/2/10").heights == expected
     assert hcluster("agnes --linkage ward --distances", "0,2,10/2,0,8/10,8,0").heights == expected
-    assert hcluster("agnes --linkage ward --metric manhattan", "0/2/10").refused(2, "average")
+    assert hcluster("agnes --linkage ward --metric manhattan", "0/2/10").heights == expected
+    assert hcluster("agnes --linkage median --metric manhattan", "0/2/10").refused(2, "average")
 
 
 @pytest.mark.parametrize("name", ["tree.csv", "tree.tsv.gz", "tree.nwk"])

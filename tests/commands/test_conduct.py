@@ -155,7 +155,7 @@ def test_on_a_terminal():
             "agnes -k 2",
             "agnes",
             "agnes -f newick",
-            "agnes -k 2 -f clusters",
+            "agnes -f distances",
             "birch -k 2 --append",
         ),
         "agnes -k 2 -o out.csv --tree /dev/stdout",

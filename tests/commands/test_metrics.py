@@ -12,6 +12,8 @@ from tests.algorithms.support import blobs
 def expected_distances(points, metric):
     if metric == "spearman":
         return pdist(rankdata(points, axis=1), "correlation")
+    if metric == "abscorrelation":
+        return 1 - np.abs(1 - pdist(points, "correlation"))
     if metric == "haversine":
         return squareform(haversine_distances(np.radians(points)), checks=False) * 6371.0088
     if metric == "gower":

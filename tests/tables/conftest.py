@@ -46,6 +46,7 @@ def read(opened):
         reader, work = opened(*texts, **options)
         dataset = Dataset(load_table(reader, work)[0], work)
         fields = vars(dataset.rows) | vars(dataset.info)
+        fields |= {"feature_names": dataset.info.feature_names}
         return SimpleNamespace(**fields, place_of_point=dataset.rows.place_of_point)
 
     return read

@@ -74,7 +74,7 @@ def test_categories_are_numbered_alphabetically(read):
         "x,c\n1,u\n2,None\n3,NA\n4,u\n", metric="gower", missing="pairwise", scale="minmax"
     )
     np.testing.assert_equal(table.points, [[0, 1], [1 / 3, 0], [2 / 3, np.nan], [1, 1]])
-    assert table.is_text.tolist() == [False, True]
+    assert table.fitted.is_category.tolist() == [False, True]
 
 
 def test_the_header_of_a_table_of_text_alone(read):

@@ -29,7 +29,7 @@ def test_missing_then_scale(read, stream, small_chunks, scale, missing):
     assert len(table.ids) == 60
     for points in (table.points, np.concatenate([block.points for block in blocks])):
         np.testing.assert_allclose(points, SCALINGS[scale](expected), atol=1e-13)
-    np.testing.assert_allclose(table.scaling.unscaled(table.points), expected, atol=1e-13)
+    np.testing.assert_allclose(table.fitted.unscaled(table.points), expected, atol=1e-13)
 
 
 @pytest.mark.parametrize("scale", SCALINGS)

@@ -5,16 +5,19 @@ of the input. Single linkage is a minimum spanning tree. Each other linkage is a
 `merging/` on the back end that the planner picks. Each is imported only if it runs.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from hcluster_cli.dendrogram.build import NO_LINKS, Links, from_distinct_links
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError
-from hcluster_cli.metrics.condensed import DISTANCES_PER_TASK
+from hcluster_cli.metrics.condensed import DISTANCES_PER_TASK, row_slice
 from hcluster_cli.metrics.distances import condensed_matrix, square_matrix
 from hcluster_cli.metrics.formulas import Euclidean, FusedSquares, Precomputed, SquaredEuclidean
-from hcluster_cli.metrics.precision import FAR_EXPONENT, TOP_EXPONENT
+from hcluster_cli.metrics.precision import FAR_EXPONENT, TOP_EXPONENT, exponent_for_differences
 from hcluster_cli.metrics.space import Space
+from hcluster_cli.metrics.weights import folded, working_scale
 from hcluster_cli.runtime.jit import import_compiler, worth_compiling
 from hcluster_cli.runtime.sorting import SortedRows, sort_by, sort_rows
 from hcluster_cli.runtime.work import Work
@@ -32,16 +35,17 @@ from .square import SquareClusters
 _COLUMNS_UNFUSED = 64
 
 
-def agnes(
-    space: Space, linkage: str, work: Work, sizes: np.ndarray | None = None, overwrite: bool = False
-) -> Dendrogram:
+def agnes(space: Space, linkage: str, work: Work, overwrite: bool = False) -> Dendrogram:
     """Return the tree of the points under a linkage.
 
-    Each point stands for `sizes` rows. With `overwrite`, a precomputed matrix may be destroyed.
+    With `overwrite`, a precomputed matrix may be destroyed.
     """
+    row_weights = space.weights
     rows, space = _distinct_rows(space, linkage, work)
     if space.rows == 1:
         return from_distinct_links(rows, NO_LINKS)
+    weights = folded(rows, row_weights)
+    space = replace(space, weights=weights)
     plan = planner.plan_agnes(space, linkage, work.compiles_eagerly)
     planner.require_room(space, linkage, plan.algorithm, overwrite)
     work.explain(f"{linkage} linkage by {plan.algorithm.value}: {plan.reason}")
@@ -50,11 +54,30 @@ def agnes(
         from ..spanning import spanning_tree
 
         links = spanning_tree(space, plan.algorithm, work)
-    else:
-        sizes = rows.counts if sizes is None else np.bincount(rows.inverse, sizes)
-        slots = new_slots(sizes, np.arange(space.rows))
-        links = _in_order(_merge(space, linkage, slots, plan, overwrite, work), LINKAGES[linkage])
-    return from_distinct_links(rows, links._replace(height=space.in_units(links.height)))
+        return from_distinct_links(rows, links._replace(height=space.in_units(links.height)))
+    formulas, scale = LINKAGES[linkage], working_scale(weights)
+    slots = new_slots(weights / scale, np.arange(space.rows))
+    if formulas.is_squared and not space.has_chords and space.is_euclidean:
+        space = _with_room_for_squares(space)
+    links = _in_order(_merge(space, linkage, slots, plan, overwrite, work), formulas)
+    heights = heights_of(links.height, formulas, space, scale)
+    return from_distinct_links(rows, links._replace(height=heights))
+
+
+def heights_of(distances: np.ndarray, linkage: Linkage, space: Space, scale: float) -> np.ndarray:
+    """Turn linkage distances, under weights that were divided by `scale`, into heights."""
+    if not linkage.is_squared:
+        return space.in_units(distances)
+    # Only Ward's distance grows with the weights. A square may have no room for the factor.
+    factor = linkage.from_moments(1.0, scale, scale, 0.0)
+    return space.from_squares(distances) * (factor if space.is_half_square else factor**0.5)
+
+
+def _with_room_for_squares(space: Space) -> Space:
+    """Scale the points of a space of squared distances, so that those can be squared again."""
+    exponent = exponent_for_differences(space.points, 4)
+    points = np.ldexp(space.points, -exponent)
+    return replace(space, source=points, exponent=space.exponent + 2 * exponent)
 
 
 def _distinct_rows(space: Space, linkage: str, work: Work) -> tuple[SortedRows, Space]:
@@ -103,20 +126,30 @@ def _on_matrix(
     space: Space, linkage: Linkage, slots: Slots, algorithm: Algorithm, overwrite: bool, work: Work
 ) -> Clusters:
     """Return the points as clusters with a square or a condensed matrix of linkage distances."""
-    formula = space.ordering if linkage.is_squared else space.formula
+    formula = space.ordering if linkage.is_squared and space.has_chords else space.formula
     is_square, count = algorithm is Algorithm.SQUARE, space.rows
+    needs_squaring = linkage.is_squared and not space.has_chords
     if isinstance(formula, Precomputed):
-        matrix = _scaled_distances(space, linkage, overwrite, work)
-        formula = Precomputed((matrix, count, 1.0))
+        matrix = _scaled_distances(space, needs_squaring, overwrite, work)
+        formula, needs_squaring = Precomputed((matrix, count, 1.0)), False
     if is_square:
         matrix = square_matrix(formula, space.points, work)
     elif not isinstance(formula, Precomputed):
         if type(formula) in (Euclidean, SquaredEuclidean) and space.width > _COLUMNS_UNFUSED:
             formula = FusedSquares(type(formula) is Euclidean)
         matrix = condensed_matrix(formula, space.points, work)
-    if linkage.is_squared and slots.weight.max() > 1:  # Ward's distance grows with repeated rows.
-        one, other = np.ogrid[:count, :count] if is_square else np.triu_indices(count, 1)
-        matrix = linkage.from_moments(matrix, slots.weight[one], slots.weight[other], 0.0)
+    if needs_squaring:
+        cells = matrix.reshape(-1)
+        work.spans(
+            lambda start, stop: np.square(cells[start:stop], out=cells[start:stop]),
+            len(cells),
+            DISTANCES_PER_TASK,
+        )
+    if linkage.is_squared and (slots.weight != 1).any():  # Ward's distance grows with the weights.
+        for row, weight in enumerate(slots.weight):
+            first = 0 if is_square else row + 1
+            own = matrix[row] if is_square else matrix[row_slice(row, first, count)]
+            own[:] = linkage.from_moments(own, weight, slots.weight[first:], 0.0)
     if is_square:
         return SquareClusters(matrix, linkage, slots)
     from .condensed import CondensedClusters
@@ -124,15 +157,15 @@ def _on_matrix(
     return CondensedClusters(matrix, linkage, slots, work)
 
 
-def _scaled_distances(space: Space, linkage: Linkage, overwrite: bool, work: Work) -> np.ndarray:
-    """Return a precomputed matrix in the unit of its space, and squared if the linkage needs it."""
+def _scaled_distances(space: Space, squared: bool, overwrite: bool, work: Work) -> np.ndarray:
+    """Return a precomputed matrix in the unit of its space, and `squared` if that is asked."""
     given, _, factor = space.formula.parameter
     matrix = given if overwrite else np.empty_like(given)
     has_far_value = space.exponent + TOP_EXPONENT // 2 > FAR_EXPONENT
 
     def scale(start: int, stop: int) -> None:
         part = np.multiply(given[start:stop], factor, out=matrix[start:stop])
-        if linkage.is_squared:
+        if squared:
             with np.errstate(under="raise" if has_far_value else "ignore"):
                 part *= part
 
@@ -147,9 +180,8 @@ def _scaled_distances(space: Space, linkage: Linkage, overwrite: bool, work: Wor
 
 
 def _in_order(log: MergeLog, linkage: Linkage) -> Links:
-    """Return the merges with their heights, in the order in which the heap would make them."""
-    heights = np.sqrt(log.distance) if linkage.is_squared else log.distance
-    links = Links(log.first, log.second, heights)
+    """Return the merges with their distances, in the order in which the heap would make them."""
+    links = Links(log.first, log.second, log.distance)
     if not linkage.is_reducible:
         return links
     links = links.take(sort_by([rank(log.distance), log.tie])[0])

@@ -29,7 +29,7 @@ def average_in_two_stages(clusters: KdTreeClusters[AverageGeometry], work: Work)
     merger.reciprocal_neighbours(planner.CLUSTERS_FOR_MEAN_DISTANCES)
     if merger.remaining > 1:
         is_active = clusters.slots.is_active
-        slots = new_slots(clusters.slots.size[is_active], clusters.slots.leaf[is_active])
+        slots = new_slots(clusters.slots.weight[is_active], clusters.slots.leaf[is_active])
         matrix = mean_distances(clusters.remaining(), slots.weight, work)
         merger.clusters = CondensedClusters(matrix, LINKAGES["average"], slots, work)
         merger.reciprocal_neighbours()

@@ -12,10 +12,12 @@ from hcluster_cli.dendrogram.build import from_distinct_links
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.metrics.distances import cached_rows, cached_slices
 from hcluster_cli.metrics.space import Space
+from hcluster_cli.metrics.weights import folded, working_scale
 from hcluster_cli.runtime.sorting import sort_rows
 from hcluster_cli.runtime.work import Work
 
 from .. import planner
+from ..agnes import agnes, heights_of
 from ..linkages import LINKAGES
 
 # The largest coordinate is scaled to 2**this, so that sums of squares are far from float32's ends.
@@ -33,8 +35,6 @@ def approximate_agnes(
     """
     rows = sort_rows(space.source)
     if planner.is_exact_as_quick(space, rows.distinct, linkage):
-        from ..agnes import agnes
-
         work.explain("the exact tree is as quick as an approximate one")
         return agnes(space, linkage, work)
     work.explain(f"{linkage} linkage among likely neighbours, from overlapping cells")
@@ -43,14 +43,19 @@ def approximate_agnes(
         from .spanning import likely_spanning_tree
 
         links = likely_spanning_tree(points, rows, work)
+        heights = space.in_units(space.from_ordering(np.ldexp(links.height, 2 * exponent)))
     else:
         from .merging import merge_likely_neighbours
 
         near = np.ldexp(_NEAR_DUPLICATE / space.factor, -2 * exponent)
         near = near if linkage == "average" else -np.inf
-        links = merge_likely_neighbours(points, rows, LINKAGES[linkage], near, work)
+        weights = folded(rows, space.weights)
+        scale = working_scale(weights)
+        links = merge_likely_neighbours(
+            points, rows, weights / scale, LINKAGES[linkage], near, work
+        )
+        heights = heights_of(np.ldexp(links.height, 2 * exponent), LINKAGES[linkage], space, scale)
     del points  # It is as large as the table.
-    heights = space.in_units(space.from_ordering(np.ldexp(links.height, 2 * exponent)))
     return from_distinct_links(rows, links._replace(height=heights))
 
 

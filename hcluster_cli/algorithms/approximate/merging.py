@@ -65,13 +65,19 @@ class _Clusters(NamedTuple):
 
 
 def merge_likely_neighbours(
-    points: np.ndarray, rows: SortedRows, linkage: Linkage, near: float, work: Work
+    points: np.ndarray,
+    rows: SortedRows,
+    weights: np.ndarray,
+    linkage: Linkage,
+    near: float,
+    work: Work,
 ) -> Links:
-    """Return the merges of the distinct rows in order. `points` is overwritten.
+    """Return the merges of the distinct rows, which have these weights, in order.
 
-    Clusters up to the distance `near` are near duplicates, whose merges get no slack.
+    `points` is overwritten. Clusters up to the distance `near` are near duplicates, whose merges
+    get no slack.
     """
-    merging = _Merging(points, rows, linkage, work)
+    merging = _Merging(points, rows, weights, linkage, work)
     merging.merge_all(rows.distinct.astype(np.int32), near)
     links = merging.links.renamed(rows.inverse)
     return links.take(np.argsort(links.height, kind="stable"))
@@ -80,10 +86,17 @@ def merge_likely_neighbours(
 class _Merging:
     """Every list of slots here is in the rows' sorted order, so the input's order never counts."""
 
-    def __init__(self, points: np.ndarray, rows: SortedRows, linkage: Linkage, work: Work) -> None:
+    def __init__(
+        self,
+        points: np.ndarray,
+        rows: SortedRows,
+        weights: np.ndarray,
+        linkage: Linkage,
+        work: Work,
+    ) -> None:
         count, merges = len(points), len(rows.distinct) - 1
         weight, spread, height, horizon = np.zeros((4, count))
-        weight[rows.distinct] = rows.counts
+        weight[rows.distinct] = weights
         merged_at, measured_at = np.zeros((2, count), np.int32)
         state = height, np.arange(count, dtype=np.int32), merged_at, measured_at, horizon
         self._clusters = _Clusters(linkage, points, weight, spread, *state)

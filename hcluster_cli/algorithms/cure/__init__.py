@@ -14,6 +14,7 @@ from hcluster_cli.dendrogram.build import NO_LINKS, Links, concatenate, from_dis
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.metrics.precision import conditioned
 from hcluster_cli.metrics.space import Space
+from hcluster_cli.metrics.weights import folded
 from hcluster_cli.runtime.hashing import scrambled
 from hcluster_cli.runtime.jit import worth_compiling
 from hcluster_cli.runtime.sorting import Groups, SortedRows, group_rows, groups_of_sizes, sort_rows
@@ -159,9 +160,10 @@ def cure_without_outliers(
 
 
 def representatives_of(
-    points: np.ndarray, labels: np.ndarray, shrinking: Shrinking
+    points: np.ndarray, labels: np.ndarray, shrinking: Shrinking, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the shrunk representatives of clusters 1 and up, and the cluster of each."""
+    weights = None if weights is None else weights[labels > 0]
     points, labels = points[labels > 0], labels[labels > 0]
     if not len(points):
         return points, labels
@@ -170,7 +172,7 @@ def representatives_of(
     groups = Groups(np.arange(len(labels)), np.flatnonzero(np.diff(labels, prepend=0, append=0)))
     picks = shrinking.representatives * groups.total
     compiled = worth_compiling(len(labels) / 2 + _STEPS_PER_PICK * picks)
-    geometry = cure_geometry(frame.points, rows.counts * 1.0, groups, shrinking)
+    geometry = cure_geometry(frame.points, folded(rows, weights), groups, shrinking)
     geometry = with_representatives(geometry, compiled)
     chosen = representative_rows(groups, shrinking).rows
     return frame.restored(geometry.representatives[chosen]), labels[chosen]
@@ -183,4 +185,4 @@ def _distinct(space: Space, shrinking: Shrinking, work: Work) -> tuple[SortedRow
     algorithm = planner.plan_cure(Space(points, space.formula))
     work.explain(f"CURE by {algorithm.value} and a heap")
     announce_cure(Space(points, space.formula), algorithm, work)
-    return rows, _Points(points, rows.counts * 1.0, shrinking, algorithm, work), exponent
+    return rows, _Points(points, folded(rows, space.weights), shrinking, algorithm, work), exponent

@@ -8,6 +8,7 @@ stay so. The hash spreads the winners of a tie over a grid, so that many pairs c
 A function whose slots are typed `Any` takes one slot in a kernel, or an array of them in NumPy.
 """
 
+import math
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -25,6 +26,8 @@ _NOISY_BITS = 15
 _NO_LIMIT = 1e300
 # No cluster has this version, so a slot that has noted it is stale.
 _NEVER = -1
+# The sizes add up to about 2**this, which fits the upper half of a `tie_key`.
+_SIZE_BITS = 30
 
 Arrays = TypeVar("Arrays", bound=tuple)
 
@@ -36,7 +39,7 @@ class Slots(NamedTuple):
     leaf: np.ndarray
     """The cluster's first point, in an order that depends on the coordinates alone."""
     size: np.ndarray
-    """Its number of rows, which breaks ties."""
+    """Its weight as a whole number, which breaks ties."""
     weight: np.ndarray
     """What it counts for in the linkage's formulas."""
     version: np.ndarray
@@ -58,14 +61,16 @@ class MergeLog(NamedTuple):
     tie: np.ndarray
 
 
-def new_slots(size: np.ndarray, leaf: np.ndarray) -> Slots:
-    """Return a slot for each cluster, in which every row weighs 1. All are stale."""
-    count = len(size)
+def new_slots(weight: np.ndarray, leaf: np.ndarray) -> Slots:
+    """Return a stale slot for each cluster."""
+    count = len(weight)
+    # Whole weights keep their ratios exactly, and halving all of them changes no size.
+    size = np.ceil(np.ldexp(weight, _SIZE_BITS - math.frexp(weight.sum())[1]))
     return Slots(
         is_active=np.ones(count, bool),
         leaf=leaf,
         size=size.astype(np.int64),
-        weight=size.astype(float),
+        weight=weight.astype(float),
         version=np.zeros(count, np.int32),
         neighbour=np.arange(count),
         neighbour_version=np.full(count, _NEVER, np.int32),

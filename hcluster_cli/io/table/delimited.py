@@ -37,8 +37,9 @@ class TextGrid(Grid):
     def texts(self, columns: Columns) -> pa.Array:
         return self._records.columns(columns)
 
-    def arrays(self) -> list[pa.Array]:
-        return [self.texts([column]) for column in range(self._width)]
+    def arrays(self, columns: Columns | None = None) -> list[pa.Array]:
+        chosen = range(self._width) if columns is None else columns
+        return [self.texts([column]) for column in chosen]
 
     def numbers(self, columns: Columns, notation: Notation) -> np.ndarray:
         if self._records.stride > 1 and not notation.currencies:

@@ -22,6 +22,8 @@ def open_table(source: Source, options: TableOptions) -> Table:
     """Find the columns of one file."""
     if source.kind in (kinds.TEXT, kinds.WORKBOOK):
         return open_text(*as_delimited(source, options))
+    if source.kind == kinds.MODEL:
+        raise DataError(f"{source.name} is a model, not a table. Use: hcluster assign MODEL FILE")
     _refuse_sheet(source, options)
     if source.kind == kinds.NUMPY:
         from ..typed.arrays import open_array

@@ -20,8 +20,8 @@ Columns = Sequence[int] | np.ndarray
 class Writable(Protocol):
     """Rows whose cells can be written out again."""
 
-    def arrays(self) -> list[pa.Array]:
-        """Return each column, of the type that the file gives it."""
+    def arrays(self, columns: Columns | None = None) -> list[pa.Array]:
+        """Return these columns, or all, each of the type that the file gives it."""
 
     def written(self, delimiter: str) -> list[pa.Array]:
         """Return the columns to write as delimited text."""
@@ -45,8 +45,8 @@ class Grid(ABC):
         """Return the cells of these columns as text, row by row."""
 
     @abstractmethod
-    def arrays(self) -> list[pa.Array]:
-        """Return each column, of the type that the file gives it."""
+    def arrays(self, columns: Columns | None = None) -> list[pa.Array]:
+        """Return these columns, or all, each of the type that the file gives it."""
 
     def strings(self, columns: Columns) -> np.ndarray:
         """Return the cells of these columns as a table of strings."""

@@ -35,8 +35,9 @@ class ArrayGrid(Grid):
     def texts(self, columns: Columns) -> pa.Array:
         return cells_of(as_arrow(self._chosen(columns).ravel()))
 
-    def arrays(self) -> list[pa.Array]:
-        return list(map(as_arrow, self._values.T))
+    def arrays(self, columns: Columns | None = None) -> list[pa.Array]:
+        chosen = self._values if columns is None else self._values[:, columns]
+        return list(map(as_arrow, chosen.T))
 
     def numbers(self, columns: Columns, notation: Notation) -> np.ndarray:
         floats = batches.float_type(pa.from_numpy_dtype(self._values.dtype))

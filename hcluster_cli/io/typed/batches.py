@@ -68,8 +68,9 @@ class BatchGrid(Grid):
         array = self._batch.column(int(column))
         return arrow.cast(array, plain_type(array.type))
 
-    def arrays(self) -> list[pa.Array]:
-        return list(map(self._column, range(self._batch.num_columns)))
+    def arrays(self, columns: Columns | None = None) -> list[pa.Array]:
+        chosen = range(self._batch.num_columns) if columns is None else columns
+        return list(map(self._column, chosen))
 
     def texts(self, columns: Columns) -> pa.Array:
         parts = [cells_of(self._column(column)) for column in columns]
