@@ -60,6 +60,7 @@ def bundled(name):
 
 SHAPES = {
     "clustered": clustered,
+    "amounts": lambda rng, rows, width: np.exp(clustered(rng, rows, width) / 4),
     "uniform": lambda rng, rows, width: rng.random((rows, width)),
     "few-values": lambda rng, rows, width: rng.integers(1, 8, (rows, width)) * 1.0,
     "lattice": lattice,

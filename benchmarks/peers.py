@@ -1,6 +1,7 @@
 """The scripts that a user would write instead: `python peers.py NAME INPUT OUTPUT [SETTING]...`."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -81,6 +82,37 @@ def kmeans(source, target, count):
     from sklearn.cluster import KMeans
 
     save_labels(KMeans(int(count), random_state=0).fit_predict(points(source)), target)
+
+
+def nearest_row(source, target, stored):
+    """The stored rows and their labels are read from arrays, which is the quickest way."""
+    from sklearn.neighbors import KNeighborsClassifier
+
+    rows = np.load(stored)
+    model = KNeighborsClassifier(1, n_jobs=-1).fit(rows["points"], rows["labels"])
+    save_labels(model.predict(points(source)), target)
+
+
+def nearest_mean(source, target, stored):
+    import pickle
+
+    with Path(stored).open("rb") as file:
+        model = pickle.load(file)
+    save_labels(
+        model.predict(points(source).astype(model.cluster_centers_.dtype, copy=False)), target
+    )
+
+
+def fit_for_assigning(source, target, labels):
+    """Store what the two scripts above need. This is not timed."""
+    import pickle
+
+    from sklearn.cluster import KMeans
+
+    data, clusters = points(source), pd.read_csv(labels)["cluster"].to_numpy()
+    np.savez(f"{target}.npz", points=data, labels=clusters)
+    with Path(f"{target}.pickle").open("wb") as file:
+        pickle.dump(KMeans(clusters.max(), random_state=0).fit(data), file)
 
 
 def linkage_vector(source, target, method, metric="euclidean"):

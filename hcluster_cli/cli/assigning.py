@@ -1,4 +1,4 @@
-"""The order of an `assign` job: read the model, check every cell, and then label the rows."""
+"""The order of an `assign` job: read the model, find its columns, and label the rows."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -16,10 +16,11 @@ from hcluster_cli.display.terminal import Terminal
 from hcluster_cli.errors import DataError
 from hcluster_cli.io.extras import require_extra
 from hcluster_cli.io.source import Source, open_source
-from hcluster_cli.io.target import Targets
+from hcluster_cli.io.target import Target, Targets
 from hcluster_cli.io.temporary import TemporaryFiles
-from hcluster_cli.prepare.dataset import Batches, Dataset
-from hcluster_cli.prepare.files import FileBatches, open_batches
+from hcluster_cli.prepare.categories import Kind
+from hcluster_cli.prepare.dataset import Dataset, HeldBatches
+from hcluster_cli.prepare.files import FileBatches, ScannedBatches, in_one_pass, open_batches
 from hcluster_cli.prepare.loading import load_table
 from hcluster_cli.prepare.matching import Expected
 from hcluster_cli.prepare.options import Preparation
@@ -28,7 +29,6 @@ from hcluster_cli.prepare.rows import Rows
 from hcluster_cli.runtime.work import Work
 
 from .assignments import Extract, Leading, table_form
-from .inputs import on_scheduler
 from .riders import open_riders
 
 if TYPE_CHECKING:
@@ -56,39 +56,54 @@ def run_assignment(
             require_extra("xlsxwriter", "Writing a workbook")
         work.progress("Reading", 0, None)
         model = load_saved(opened(request.model))
-        batches = _open_table(list(map(opened, request.files)), model, request, work)
-        reach = model.max_distance if request.max_distance is None else request.max_distance
-        assigner = Assigner(model, reach, batches.count_rows(np.inf), work)
-        if isinstance(batches, FileBatches):
-            batches = replace(batches, most_rows=assigner.most_rows_per_batch)
-            batches = on_scheduler(batches, request.scheduler, stack, work)
-        dataset = Dataset(batches, work, is_fitted=True)
+        sources, options = list(map(opened, request.files)), _options(model, request)
         metadata = opened(request.metadata) if request.metadata else None
-        held_ids = None if isinstance(batches, FileBatches) else batches.joined().ids
-        riders = open_riders(dataset.info, held_ids, metadata, work)
-        form = table_form(dataset.info, target)
-        leading = Leading(riders, request.append, request.keep, form, work)
-        sizes = np.zeros(max(model.prototypes.clusters.max(), 0) + 1, np.int64)
-
-        def labelled() -> Iterator[tuple[Extract, list[np.ndarray]]]:
-            for extract, columns in dataset.map(
-                partial(_label, assigner, leading.extract), "Labelling"
-            ):
-                sizes[:] += np.bincount(columns[0], minlength=len(sizes))
-                yield extract, columns
-
-        target.write_whole(leading.streamed(["cluster", "distance"], labelled()))
+        reader = open_reader(sources, options, work, Expected(model.layout, model.fitted))
+        write = partial(_write_labels, model, request, metadata, target, stack, work)
+        has_dates = any(own.kind is Kind.DATE for own in model.fitted.codings.values())
+        if options.transpose:
+            summary = write(load_table(reader, work)[0])
+        elif has_dates or request.scheduler:  # These need a first look at every row.
+            summary = write(open_batches(reader, work))
+        else:
+            summary = in_one_pass(reader, write, work)
     if terminal.shows_summary and not target.reader_left:
-        terminal.summary(_summary(dataset, model, reach, sizes))
+        terminal.summary(summary)
 
 
-def _open_table(
-    sources: list[Source], model: SavedModel, request: "Assignment", work: Work
-) -> Batches:
-    """Find the model's columns and check every cell. Only a transposed table is held."""
-    options = _options(model, request)
-    reader = open_reader(sources, options, work, Expected(model.layout, model.fitted))
-    return load_table(reader, work)[0] if options.transpose else open_batches(reader, work)
+def _write_labels(
+    model: SavedModel,
+    request: "Assignment",
+    metadata: Source | None,
+    target: Target,
+    stack: ExitStack,
+    work: Work,
+    batches: HeldBatches | FileBatches | ScannedBatches,
+) -> Summary:
+    """Label every row, and only then write them."""
+    reach = model.max_distance if request.max_distance is None else request.max_distance
+    assigner = Assigner(model, reach, batches.count_rows(np.inf), work)
+    held_ids = batches.rows.ids if isinstance(batches, HeldBatches) else None
+    if not isinstance(batches, HeldBatches):
+        batches = replace(batches, most_rows=assigner.most_rows_per_batch)
+    if isinstance(batches, FileBatches) and request.scheduler:
+        from .workers import on_scheduler
+
+        batches = stack.enter_context(on_scheduler(batches, request.scheduler, work))
+    dataset = Dataset(batches, work, is_fitted=True)
+    riders = open_riders(dataset.info, held_ids, metadata, work)
+    leading = Leading(riders, request.append, request.keep, table_form(dataset.info, target), work)
+    sizes = np.zeros(model.prototypes.clusters.max() + 1, np.int64)
+
+    def labelled() -> Iterator[tuple[Extract, list[np.ndarray]]]:
+        for extract, columns in dataset.map(
+            partial(_label, assigner, leading.extract), "Labelling"
+        ):
+            sizes[:] += np.bincount(columns[0], minlength=len(sizes))
+            yield extract, columns
+
+    target.write_whole(leading.streamed(["cluster", "distance"], labelled()))
+    return _summary(dataset, model, reach, sizes)
 
 
 def _options(model: SavedModel, request: "Assignment") -> Preparation:

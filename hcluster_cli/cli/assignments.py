@@ -3,13 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from hcluster_cli.clustering.labelling import StreamedClustering
-from hcluster_cli.clustering.results import HeldClustering
 from hcluster_cli.dendrogram.order import leaf_order
 from hcluster_cli.io import arrow
 from hcluster_cli.io.assignments import for_all_rows, headings
@@ -22,7 +20,11 @@ from hcluster_cli.prepare.riding import Riders
 from hcluster_cli.prepare.rows import Rows
 from hcluster_cli.runtime.work import Work
 
-from .request import Output
+if TYPE_CHECKING:  # `assign` needs none of what these import.
+    from hcluster_cli.clustering.labelling import StreamedClustering
+    from hcluster_cli.clustering.results import HeldClustering
+
+    from .request import Output
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 
@@ -140,7 +142,7 @@ def _whole_columns(blocks: Iterable[Sequence[Column]]) -> list[pa.Array]:
 
 
 def held_assignments(
-    clustering: HeldClustering, output: Output, riders: Riders, form: str, work: Work
+    clustering: "HeldClustering", output: "Output", riders: Riders, form: str, work: Work
 ) -> Iterator[bytes]:
     """Yield the assignments of rows that are in memory."""
     fit, rows, count = clustering.fit, clustering.rows, len(clustering.rows.ids)
@@ -166,7 +168,7 @@ def _side_by_side(leading: Iterable[list], columns: list[np.ndarray]) -> Iterato
 
 
 def stream_rows(
-    clustering: StreamedClustering, output: Output, riders: Riders, target: Target, work: Work
+    clustering: "StreamedClustering", output: "Output", riders: Riders, target: Target, work: Work
 ) -> None:
     """Label the rows as they are read, and write them if the main output is the assignments."""
     fit = clustering.fit

@@ -5,7 +5,6 @@ Readers are imported as they are needed, since start-up is most of a small job's
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from hcluster_cli.choices import REPORT_FORMATS
 from hcluster_cli.clustering.cluster import cluster, cut_tree, fit_model, unclustered
@@ -29,9 +28,6 @@ from hcluster_cli.runtime.work import Work
 
 from .request import Request, TreeFile
 from .riders import check_named, for_reading, held_riders, open_riders
-
-if TYPE_CHECKING:
-    from hcluster_cli.prepare.files import FileBatches
 
 # Up to this many rows, the divisive coefficient in the summary is worth DIANA's whole tree.
 _MOST_ROWS_FOR_COEFFICIENT = 3_000
@@ -112,24 +108,25 @@ class Inputs:
         """Fit a model to the table in batches. Hold its rows only if an output needs them all."""
         from hcluster_cli.prepare.files import open_batches
 
-        request, output, cutting, work = (
-            self.request,
-            self.request.output,
-            self.request.cutting,
-            self.work,
-        )
+        request, work = self.request, self.work
+        output, cutting = request.output, request.cutting
         if isinstance(method, Cure) and method.sample and output.leaf_order:
             raise UsageError("--leaf-order needs every row in the tree: give --sample all.")
         if isinstance(method, Cure) and not method.sample and output.lists_leaves:
             raise UsageError(
-                f"above {MOST_ROWS_UNSAMPLED:,} rows cure takes a sample, whose tree lacks "
-                "the other rows. Give --sample N for that tree, or --sample all for a tree of every row."
+                f"above {MOST_ROWS_UNSAMPLED:,} rows cure takes a sample, whose tree lacks the "
+                "other rows. Give --sample N for that tree, or --sample all for a tree of every "
+                "row."
             )
         if reader.options.weights != request.preparation.weights:
             raise UsageError(
                 "this method reads in blocks, so --weights must be in the table itself."
             )
-        batches = on_scheduler(open_batches(reader, work), request.scheduler, self.stack, work)
+        batches = open_batches(reader, work)
+        if request.scheduler:
+            from .workers import on_scheduler
+
+            batches = self.stack.enter_context(on_scheduler(batches, request.scheduler, work))
         if output.format == "distances":
             _check_matrix_size(batches.count_rows(0))
         needs_rows = output.format in (*REPORT_FORMATS, "distances") or output.compare is not None
@@ -174,18 +171,6 @@ class Inputs:
             if request.measures_clusters:
                 warn_of_contradiction(tree, space, work)
         return cut_tree(tree, rows, space, dataset.info, request.cutting, work), riders
-
-
-def on_scheduler(
-    batches: "FileBatches", address: str | None, stack: ExitStack, work: Work
-) -> "FileBatches":
-    """Return the batches as Dask's workers read them, if there is a scheduler's address."""
-    if not address:
-        return batches
-    from .workers import dask_workers
-
-    sources = [table.source for table in batches.reader.tables]
-    return batches.on_workers(*stack.enter_context(dask_workers(address, sources, work)))
 
 
 def _lenient(preparation: Preparation) -> Preparation:

@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 from hcluster_cli.errors import DataError, HclusterError
 from hcluster_cli.io.source import Source
 from hcluster_cli.io.stamps import Stamp, stamp_of
-from hcluster_cli.prepare.files import Mapper
+from hcluster_cli.prepare.files import FileBatches
 from hcluster_cli.runtime.work import Work
 from hcluster_cli.version import __version__
 
@@ -31,10 +31,8 @@ _BYTES_COMPARED = 1 << 16
 
 
 @contextmanager
-def dask_workers(
-    address: str, sources: list[Source], work: Work
-) -> Iterator[tuple[Mapper, list[Source]]]:
-    """Yield a way to map tasks over the workers, and the sources as the workers can read them."""
+def on_scheduler(batches: FileBatches, address: str, work: Work) -> Iterator[FileBatches]:
+    """Yield the same batches, as the workers of a scheduler read and map them."""
     try:
         import dask
         import distributed
@@ -58,9 +56,9 @@ def dask_workers(
             raise DataError(f"Cannot reach the scheduler at {address}: {error}") from None
         stack.callback(client.close, timeout=1)
         threads = _wait_for_workers(client)
-        shared = _check_workers(client, sources)
+        shared = _check_workers(client, [table.source for table in batches.reader.tables])
         work.explain(f"{threads} worker threads at {client.scheduler.address}")
-        yield partial(_map, client, address, 3 * threads), shared
+        yield batches.on_workers(partial(_map, client, address, 3 * threads), shared)
 
 
 def _local_cluster(processes: int) -> Any:

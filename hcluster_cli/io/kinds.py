@@ -9,7 +9,7 @@ PARQUET, ARROW, ARROW_STREAM, NUMPY = "Parquet", "Arrow", "Arrow stream", "NumPy
 RANDOM_ACCESS_KINDS = (PARQUET, ARROW, ARROW_STREAM, NUMPY, WORKBOOK)
 PACKINGS = ("gz", "xz", "zst", "bz2", "zip", "tar")
 MODEL = "model"
-MODEL_START = b'{"format": "hcluster model"'
+MODEL_START = b'{"format":"hcluster model"'
 
 _SIGNATURES = {
     MODEL: re.escape(MODEL_START),

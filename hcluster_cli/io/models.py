@@ -3,13 +3,13 @@
 Nothing in it is code. `docs/models.md` describes the format.
 """
 
-import json
 import math
 import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
+import orjson
 
 from hcluster_cli.errors import DataError
 
@@ -43,7 +43,7 @@ def _content(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> Iterator[
         {"name": name, "type": own.dtype.str, "shape": own.shape} for name, own in stored.items()
     ]
     head = {"format": "hcluster model", "version": VERSION, **fields, "arrays": listed}
-    line = json.dumps(head, allow_nan=False).encode()
+    line = orjson.dumps(head)
     yield line + b" " * _padding(len(line) + 1) + b"\n"
     for array in stored.values():
         data = array.reshape(-1).view(np.uint8)
@@ -62,7 +62,7 @@ def read_model(file: BinaryIO, name: str) -> tuple[dict[str, Any], dict[str, np.
         fault = "is damaged, or is no model" if start else "is empty, so it is no model"
         raise DataError(f"{name} {fault}. Name the file of --save-model first, and then the table.")
     line = start + file.readline()
-    fields = json.loads(line)
+    fields = orjson.loads(line)
     if fields["version"] > VERSION:
         raise DataError(
             f"{name} is a model of version {fields['version']}, which is newer than this hcluster "

@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from hcluster_cli.errors import DataError, UsageError
@@ -56,10 +57,18 @@ class Target:
                 return
 
     def write_whole(self, chunks: Iterable[bytes]) -> None:
-        """Write chunks only once all have come, since what went down a pipe cannot be taken back."""
-        import tempfile
+        """Write chunks only once all have come, so that a failure has nothing to undo."""
+        held, chunks = bytearray(), iter(chunks)
+        for chunk in chunks:
+            held += chunk
+            if len(held) > _BYTES_HELD:
+                return self._write_spooled(chain([bytes(held)], chunks))
+        return self.write([bytes(held)])
 
-        with tempfile.SpooledTemporaryFile(_BYTES_HELD) as spool:
+    def _write_spooled(self, chunks: Iterable[bytes]) -> None:
+        import tempfile  # A small job would notice this import.
+
+        with tempfile.TemporaryFile() as spool:
             for chunk in chunks:
                 with _reporting("the output to the temporary folder (TMPDIR)"):
                     spool.write(chunk)
@@ -129,9 +138,6 @@ class _File(Target):
                     os.fchown(self._descriptor, owner, replaced.st_gid)
             with suppress(OSError, AttributeError):
                 os.fchmod(self._descriptor, mode)
-
-    def write_whole(self, chunks: Iterable[bytes]) -> None:
-        self.write(chunks)  # A draft can be taken back.
 
     def publish(self) -> None:
         if self._draft:

@@ -17,6 +17,7 @@ from hcluster_cli.runtime.work import Work
 
 from . import kdtree
 from .bounds import product_bounds
+from .leading_axes import LeadingAxes, leading_axes
 from .nearest import BOUNDS_PER_STEP, nearest_targets
 from .probe import visited_fraction
 
@@ -26,6 +27,8 @@ _LEAF_SIZE = 2 * LANES
 _VISITED_FOR_PRODUCTS, _VISITED_FOR_SWEEPS = 0.1, 0.3
 # The distances that one sweep holds. More would leave the cache before their least is found.
 _DISTANCES_PER_BLOCK = 1 << 18
+# Below these, leading axes save less than they cost.
+_FEWEST_COLUMNS_PROJECTED, _FEWEST_QUERIES_PROJECTED = 128, 12_000
 
 
 class _Tree(NamedTuple):
@@ -48,6 +51,7 @@ class TargetSearch:
         self._is_compiled = worth_compiling(steps)
         most_visited = _VISITED_FOR_PRODUCTS if space.is_euclidean else _VISITED_FOR_SWEEPS
         self._tree = self._bounds = None
+        self._axes: LeadingAxes | None = None
         if (
             self._is_compiled
             and space.formula.is_norm()
@@ -56,14 +60,18 @@ class TargetSearch:
             self._tree = _tree_of(targets, work)
         elif space.is_euclidean:
             self._bounds = product_bounds(targets)
+            is_blurred = self._bounds.rows.dtype != np.float32
+            if _pays_for_axes(space, queries) and not is_blurred:
+                self._axes = leading_axes(targets, work)
         self._columns = None if self._tree or self._bounds else self._space.columns()
 
     @property
     def description(self) -> str:
         """Say how the search is done."""
-        return (
-            "a kd-tree" if self._tree else "matrix products" if self._bounds else "every distance"
-        )
+        if self._bounds:
+            on_axes = f" on {self._axes.axes.shape[1]} principal axes" if self._axes else ""
+            return f"matrix products{on_axes}"
+        return "a kd-tree" if self._tree else "every distance"
 
     @property
     def terms_per_query(self) -> int:
@@ -83,8 +91,14 @@ class TargetSearch:
                     self._tree, space.ordering, points, np.empty(_LEAF_SIZE), found
                 )
             elif self._bounds and self._bounds.covers(points):
-                nearest = nearest_targets(points, space.points, Work(), self._bounds)
-                return nearest.target, space.from_ordering(nearest.square)
+                if not self._axes:
+                    nearest = nearest_targets(points, space.points, Work(), self._bounds)
+                    return nearest.target, space.from_ordering(nearest.square)
+                found = self._axes.nearest(points)
+                hard = np.flatnonzero(found < 0)
+                found[hard] = nearest_targets(
+                    points[hard], space.points, Work(), self._bounds
+                ).target
             else:
                 self._sweep(points, found)
             ends = points, np.arange(len(points)), space.points, found
@@ -97,6 +111,12 @@ class TargetSearch:
             rows = slice(start, start + step)
             block = distance_block(self._space.ordering, points[rows], columns, self._is_compiled)
             found[rows] = np.fmin(block, np.inf, out=block).argmin(axis=1)
+
+
+def _pays_for_axes(space: Space, queries: int) -> bool:
+    """Say if the products are long enough to repay fitting principal axes and projecting."""
+    is_wide = _FEWEST_COLUMNS_PROJECTED <= space.width <= space.rows / 8
+    return is_wide and queries >= max(16 * space.width, _FEWEST_QUERIES_PROJECTED)
 
 
 def _tree_of(targets: np.ndarray, work: Work) -> _Tree:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise, starmap
 from typing import Any, NamedTuple, TypeVar
 
 from hcluster_cli.errors import UsageError
@@ -21,7 +21,7 @@ from hcluster_cli.runtime.work import Work
 from .categories import Vocabulary
 from .dataset import MOST_IDS_COMPARED, rows_per_batch
 from .info import TableInfo
-from .loading import joined_chunks
+from .loading import expected_rows, joined_chunks
 from .reader import Parsed, Reader
 from .rows import Rows
 from .scanning import Scanned, scan
@@ -69,14 +69,15 @@ class FileBatches:
         return replace(self, reader=replace(self.reader, tables=tables), _workers=workers)
 
     def map(self, function: Callable[[Rows], Value]) -> Iterator[Value]:
-        size = int(min(rows_per_batch(len(self.info.fitted.point_features)), self.most_rows))
+        size = _batch_size(self.info, self.most_rows)
         if self._workers:
             on_task = partial(_on_task, function, self.reader, size)
             for values in self._workers(on_task, pairwise(self._starts)):
                 yield from values
         else:
             reader, stop = self.reader, self._starts[-1].row
-            batches = _batches(reader, size, self._starts[0], stop, self._work.map)
+            chunks = self._work.map(lambda task: reader.parse(*task), reader.chunks())
+            batches = _batches(chunks, size, 0, stop)
             yield from self._work.map(lambda batch: function(_rows_of(reader, batch)), batches)
 
     def joined(self) -> Rows:
@@ -92,6 +93,65 @@ class FileBatches:
         return self._starts[-1].row
 
 
+@dataclass(frozen=True)
+class ScannedBatches:
+    """The batches of files while they are being scanned. They can be mapped only once."""
+
+    info: TableInfo
+    reader: Reader
+    _chunks: Iterator[Parsed]
+    _expected_rows: int
+    _work: Work
+    most_rows: float = math.inf
+
+    def map(self, function: Callable[[Rows], Value]) -> Iterator[Value]:
+        batches = _batches(self._chunks, _batch_size(self.info, self.most_rows), 0, math.inf)
+        return self._work.map(lambda batch: function(_rows_of(self.reader, batch)), batches)
+
+    def joined(self) -> Rows:
+        return joined_chunks(self.reader, self._chunks).rows(self.reader)
+
+    def count_rows(self, enough: float) -> int:
+        """Return an estimate, from the first chunk."""
+        return self._expected_rows
+
+
+def in_one_pass(reader: Reader, consume: Callable[[ScannedBatches], Value], work: Work) -> Value:
+    """Hand the batches to `consume` as their rows are checked, which spares parsing them twice.
+
+    All codings must be known. `consume` starts again if the reader turns out to be mistaken.
+    """
+
+    warn, warnings = work.warn, list[str]()
+
+    def collect(reader: Reader, chunks: Iterator[Scanned]) -> Value:
+        warnings.clear()  # What a mistaken reader led to is not to be said.
+        features = reader.roles.text_features
+        reader = replace(reader, codings=[own.known for own in features if own.known])
+
+        def sound_chunks() -> Iterator[Parsed]:
+            vocabulary = Vocabulary(features)
+            for scanned in chunks:
+                vocabulary.add(scanned.parsed.texts)
+                if scanned.is_sound:
+                    yield scanned.parsed
+            vocabulary.codings(work.warn)
+
+        parsed = sound_chunks()
+        first = next(own for own in parsed if len(own.grid))
+        rows = max(expected_rows(reader, first), len(first.grid))
+        return consume(ScannedBatches(reader.info(), reader, chain([first], parsed), rows, work))
+
+    work.warn = warnings.append
+    try:
+        _, value = scan(reader, collect, MOST_IDS_COMPARED, work)
+    finally:
+        work.warn = warn
+    for warning in warnings:
+        warn(warning)
+    return value
+
+
 def open_batches(reader: Reader, work: Work) -> FileBatches:
     """Check all the rows of the files, and note where other machines could start to read them."""
     if reader.options.transpose:
@@ -105,7 +165,7 @@ def _survey_chunks(reader: Reader, chunks: Iterator[Scanned]) -> tuple[list[_Sta
     vocabulary = Vocabulary(reader.roles.text_features)
     least = _BATCHES_PER_TASK * rows_per_batch(len(reader.roles.feature_names))
     starts, rows, last_file = [_Start(0, None, 0)], 0, 0
-    for position, parsed in chunks:
+    for position, parsed, _ in chunks:
         if (position or parsed.file > last_file) and rows >= starts[-1].row + least:
             starts.append(_Start(parsed.file, position, rows))
         rows, last_file = rows + len(parsed.grid), parsed.file
@@ -117,17 +177,19 @@ def _on_task(
     function: Callable[[Rows], Value], reader: Reader, size: int, task: tuple[_Start, _Start]
 ) -> list[Value]:
     start, stop = task
-    batches = _batches(reader, size, start, stop.row, map)
+    chunks = starmap(reader.parse, chunks_of(reader.tables, start.file, start.position))
+    batches = _batches(chunks, size, start.row, stop.row)
     return [function(_rows_of(reader, batch)) for batch in batches]
 
 
-def _batches(
-    reader: Reader, size: int, start: _Start, stop: int, mapper: Mapper
-) -> Iterator[_Batch]:
-    """Yield the batches of `size` rows whose first is from `start` up to the row `stop`."""
-    batch, row = _Batch(-(-start.row // size) * size, []), start.row
-    chunks = chunks_of(reader.tables, start.file, start.position)
-    for parsed in mapper(lambda task: reader.parse(*task), chunks):
+def _batch_size(info: TableInfo, most_rows: float) -> int:
+    return int(min(rows_per_batch(len(info.fitted.point_features)), most_rows))
+
+
+def _batches(chunks: Iterable[Parsed], size: int, row: int, stop: float) -> Iterator[_Batch]:
+    """Yield the batches of `size` rows that begin from `row`, where the chunks do, up to `stop`."""
+    batch = _Batch(-(-row // size) * size, [])
+    for parsed in chunks:
         end = row + len(parsed.grid)
         while batch.first < min(stop, end) and row < end:
             batch.parts.append(parsed.rows(max(batch.first - row, 0), batch.first + size - row))

@@ -107,9 +107,7 @@ def _file_and_line(lines: Lines, row: int) -> str:
 def _with_room(values: np.ndarray, rows: int, reader: Reader, parsed: Parsed) -> np.ndarray:
     """Make room for all the rows that the files seem to have, or else for an eighth more."""
     rows = (
-        max(rows, len(values) * 9 // 8)
-        if len(values)
-        else max(rows, _expected_rows(reader, parsed))
+        max(rows, len(values) * 9 // 8) if len(values) else max(rows, expected_rows(reader, parsed))
     )
     needed = (rows - len(values)) * values.shape[1] * values.itemsize
     way_out = "Choose fewer --columns, or use cure or birch, which read in blocks."
@@ -120,8 +118,8 @@ def _with_room(values: np.ndarray, rows: int, reader: Reader, parsed: Parsed) ->
     return values
 
 
-def _expected_rows(reader: Reader, first: Parsed) -> int:
-    """Judge by the first chunk. Files of other kinds may be far denser, so they do not count."""
+def expected_rows(reader: Reader, first: Parsed) -> int:
+    """Estimate the rows by the first chunk, without other kinds of file, which may be denser."""
     source = first.table.source
     is_plain = [
         own.source.kind == TEXT and own.source.packing == source.packing for own in reader.tables

@@ -25,6 +25,8 @@ class Scanned(NamedTuple):
     resumes: Position | None
     """Where it starts, if reading can start there."""
     parsed: Parsed
+    is_sound: bool
+    """Whether no missing cell so far will make the scan fail at its end."""
 
 
 class _MisjudgedError(Exception):
@@ -87,21 +89,28 @@ class _IdCheck:
 def _checked_chunks(reader: Reader, most_ids: float, work: Work) -> Iterator[Scanned]:
     doubtful = reader.roles.doubtful
 
-    def parse(task: tuple[int, Chunk]) -> tuple[Scanned, np.ndarray, DataError | None]:
+    def parse(
+        task: tuple[int, Chunk],
+    ) -> tuple[Position | None, Parsed, np.ndarray, DataError | None]:
         file, chunk = task
         parsed = reader.parse(file, chunk)
-        scanned = Scanned(chunk.start if chunk.can_resume else None, parsed)
         counts = parsed.grid.tally(doubtful, reader.options.table.na)
-        return scanned, counts, missing_error(reader, parsed)
+        return (
+            chunk.start if chunk.can_resume else None,
+            parsed,
+            counts,
+            missing_error(reader, parsed),
+        )
 
     tally, first_error = np.zeros((2, len(doubtful)), int), None
     ids, suspicions = _IdCheck(reader, most_ids), Suspicions(reader)
-    for scanned, counts, error in work.map(parse, reader.chunks()):
+    for resumes, parsed, counts, error in work.map(parse, reader.chunks()):
         tally, first_error = tally + counts, first_error or error
-        ids.add(scanned.parsed)
-        suspicions.add(scanned.parsed)
-        work.progress("Reading", ids.rows, None)
-        yield scanned
+        ids.add(parsed)
+        suspicions.add(parsed)
+        if not reader.expected:  # A model's rows are reported as they are labelled.
+            work.progress("Reading", ids.rows, None)
+        yield Scanned(resumes, parsed, first_error is None)
 
     is_contradicted = kinds_of(tally) != [reader.types.kinds[column] for column in doubtful]
     # A typed file's sample may have passed over a column that is all missing.

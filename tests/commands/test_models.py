@@ -17,6 +17,7 @@ from hcluster_cli.choices import (
     METRICS_WITH_MEANS,
     PAIRWISE_METRICS,
 )
+from hcluster_cli.io import target
 from hcluster_cli.metrics.measure import measure
 from hcluster_cli.neighbors import search
 from tests.algorithms.support import WORK
@@ -99,7 +100,7 @@ def test_refined_clusters_keep_means_and_no_rows(hcluster):
     assert found.cluster.tolist() == (distances.argmin(axis=1) + 1).tolist()
     np.testing.assert_allclose(found.distance, distances.min(axis=1))
     assert "60 of the table's rows" in hcluster("agnes t.csv -k 4 --save-model m -v").err
-    assert b'"holds_rows": true' in Path("m").read_bytes()
+    assert b'"holds_rows":true' in Path("m").read_bytes()
     assert b"r17" not in Path("m").read_bytes()
 
 
@@ -116,6 +117,18 @@ def test_every_search_finds_the_first_nearest(monkeypatch, metric, targets, widt
         index = search.TargetSearch(measure(stored, metric), 400, WORK)
         assert index.nearest(points[:-1])[0].tolist() == distances[:-1].argmin(axis=1).tolist()
         np.testing.assert_allclose(index.nearest(points)[1], distances.min(axis=1))
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_leading_axes_find_the_same_rows(offset):
+    rng = np.random.default_rng(0)
+    mixing = rng.normal(size=(128, 128)) / np.arange(1, 129)[:, None]
+    stored, points = (rng.normal(size=(count, 128)) @ mixing + offset for count in (4000, 900))
+    stored[3000:3050], points[:80] = stored[:50], stored[:80]
+    points[500:] += rng.normal(size=(400, 128)) * 9  # For these, the axes prove nothing.
+    index = search.TargetSearch(measure(stored, "euclidean"), 10**6, WORK)
+    assert "principal axes" in index.description
+    assert index.nearest(points)[0].tolist() == cdist(points, stored).argmin(axis=1).tolist()
 
 
 @pytest.mark.parametrize(
@@ -202,6 +215,22 @@ def test_a_late_bad_row_leaves_nothing_written(hcluster, small_blocks, output, l
     assert not Path("out.csv").exists()
 
 
+def test_a_late_row_that_changes_how_the_file_is_read(hcluster, small_blocks):
+    hcluster("agnes -k 2 --save-model m", "x,y/1,2/3,1/5,9")
+    rows = "/".join(f"n{row};{row % 7};1" for row in range(30_000))
+    run = hcluster("assign m", f"tag;x;y/{rows}/n5;1;2,5")
+    assert run.column("id") == list(map(str, range(1, 30_002)))
+    assert run.out.endswith("30001,1,0.5\n")
+    assert run.err == ""
+
+
+def test_output_that_waits_in_a_file_is_whole(hcluster, small_blocks, monkeypatch):
+    hcluster(f"agnes {saved(amounts(900))} -k 3 --save-model m")
+    expected = hcluster("assign m t.csv --append")
+    monkeypatch.setattr(target, "_BYTES_HELD", 1000)
+    assert hcluster("assign m t.csv --append") == expected
+
+
 def test_missing_columns_and_cells(hcluster):
     hcluster("agnes -k 2 --save-model m", "x,y,z/1,2,3.5/3,1,0/5,9,2")
     assert hcluster("assign m", "z,x,w/1,2,3").refused(1, "lacks the column 'y'")
@@ -217,7 +246,7 @@ def test_a_damaged_or_newer_model_is_refused(hcluster):
         for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
             Path("bad").write_bytes(damaged)
             assert hcluster("assign bad points.csv").refused(1, "bad")
-    Path("bad").write_bytes(whole.replace(b'"version": 1', b'"version": 2'))
+    Path("bad").write_bytes(whole.replace(b'"version":1', b'"version":2'))
     assert hcluster("assign bad points.csv").refused(1, "version 2", "Upgrade")
     assert hcluster("assign points.csv m").refused(1, "no model")
     assert hcluster("agnes m").refused(1, "hcluster assign")

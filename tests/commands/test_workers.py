@@ -55,10 +55,14 @@ def is_busy(client):
 
 def test_workers_give_the_same_bytes_even_if_one_is_killed(large):
     lines = [f"cure {large} -k 4 --sample 500", f"birch {large} -k 4 --scale zscore --append"]
+    lines.append(f"birch {large} -k 4 --scale robust --save-model m")
+    lines.append(f"assign m {large} --keep 2")
     expected = [finish(start(line)) for line in lines]
-    assert [code for code, _, _ in expected] == [0, 0]
+    assert [code for code, _, _ in expected] == [0] * 4
     with cluster(2) as (address, client, processes):
         assert finish(start(f"{lines[0]} --scheduler {address}")) == expected[0]
+        for line, output in zip(lines[2:], expected[2:], strict=True):
+            assert finish(start(f"{line} --scheduler {address}")) == output
         job = start(f"{lines[1]} --scheduler {address}")
         wait_until(lambda: is_busy(client))
         processes[1].kill()
