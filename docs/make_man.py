@@ -29,6 +29,9 @@ FORMATS = {
     "not their distance.",
     "dendrogram": "A text drawing as wide as the terminal, with small branches folded.",
     "clusters": "cluster,size,height,medoid, then the mean of each feature.",
+    "profile": "cluster,size,column,level,value,overall,effect: each cluster's mean or share "
+    "beside that of all rows, the strongest first.",
+    "distances": "The square matrix under the job's metric, which --distances reads back.",
     "scores": "k,height,gap,silhouette,calinski_harabasz, for 2 to 20 clusters unless -k says.",
     "representatives": "For cure: cluster, and the shrunk points in the input's units.",
 }

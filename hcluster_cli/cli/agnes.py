@@ -14,6 +14,7 @@ EXAMPLES = """\b
 Examples:
   hcluster agnes points.csv -k 3
   hcluster agnes iris.csv --linkage ward --scale zscore -k auto --plot iris.png
+  hcluster agnes cards.csv --missing median --scale robust --linkage ward -k 4 -f profile
   hcluster agnes embeddings.npy --linkage ward --approximate -o topics.csv
   hcluster agnes snps.tsv --distances --height 5,10
 """
@@ -40,7 +41,8 @@ def agnes(files: tuple[str, ...], linkage: str, approximate: bool, **given: Any)
     Every row starts alone. Single linkage follows chains and finds any shape; Ward finds compact
     groups, and is the usual choice for measurements.
 
-    Single, Ward, centroid and median linkage need memory only in step with the rows, as do
-    complete and average linkage in few columns. The rest need 4 bytes times the rows squared.
+    Single, centroid and median linkage need memory only in step with the rows, as do Ward under
+    most metrics, and complete and average linkage in few columns. The rest need 4 bytes times the
+    rows squared.
     """
     launch(Agnes(linkage, approximate), or_standard_input(files), given)

@@ -84,9 +84,11 @@ def _shown(rows: Rows, fitted: FittedPreparation) -> np.ndarray:
 
 
 def _transformed_names(fitted: FittedPreparation) -> list[str]:
+    """Name a feature's transform with it, if only some have that. The title names the others."""
     names = list(fitted.names)
-    for transform in (*fitted.cell_transforms, *fitted.point_transforms):
-        for feature in transform.features.tolist():
+    for transform in fitted.cell_transforms:
+        is_of_some = len(transform.features) < len(fitted.amounts)
+        for feature in transform.features.tolist() if is_of_some else ():
             names[feature] = f"{transform.name} {names[feature]}"
     return names
 

@@ -12,6 +12,7 @@ from hcluster_cli.io import arrow
 from hcluster_cli.io.names import TYPED_SUFFIXES
 from hcluster_cli.io.table.grid import Grid
 from hcluster_cli.io.table.numbers import FaultyCell, Notation
+from hcluster_cli.io.text import joined_cells
 from hcluster_cli.io.writing import as_arrow
 from hcluster_cli.runtime.work import Work
 
@@ -56,10 +57,12 @@ class Appending(NamedTuple):
     def renderer(self, form: str, work: Work, columns: list[int] | None = None) -> Render:
         """Return how these columns of some rows, or all, are written in an output of this form."""
         tables = self.reader.tables
-        if form not in TYPED_SUFFIXES and columns is None:
-            return partial(_whatever_file, methodcaller("written", form))
         have_one_schema = all(table.types and table.types == tables[0].types for table in tables)
-        if have_one_schema or self.reader.options.transpose:
+        are_alike = have_one_schema or self.reader.options.transpose
+        if form not in TYPED_SUFFIXES and columns is None:
+            as_text = partial(_joined_texts, tables[0].width, form)
+            return partial(_whatever_file, methodcaller("written", form) if are_alike else as_text)
+        if are_alike:
             return partial(_whatever_file, methodcaller("arrays", columns))
         columns = list(range(tables[0].width)) if columns is None else columns
         types = self._numeric_types(columns, work) if form in TYPED_SUFFIXES else {}
@@ -87,6 +90,11 @@ class Appending(NamedTuple):
 
 def _whatever_file(columns: Callable[[Grid], list[pa.Array]], _: int, grid: Grid) -> list[pa.Array]:
     return columns(grid)
+
+
+def _joined_texts(width: int, delimiter: str, grid: Grid) -> list[pa.Array]:
+    """Return each row as one piece of delimited text, which files of any kind give alike."""
+    return [joined_cells(grid.texts(np.arange(width)), width, delimiter)]
 
 
 def _numbers(grid: Grid, column: int, notation: Notation) -> np.ndarray:

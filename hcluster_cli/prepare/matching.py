@@ -1,11 +1,11 @@
 """Finds a saved model's columns in a new table, by name and in any order."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hcluster_cli.errors import DataError, counted
 from hcluster_cli.io.table.cells import list_names, shown
+from hcluster_cli.io.table.selection import same_names
 
 from .fitted import FittedPreparation
 from .options import Layout
@@ -16,27 +16,6 @@ class Expected(NamedTuple):
 
     layout: Layout
     fitted: FittedPreparation
-
-
-def same_names(old: Sequence[str], new: Sequence[str]) -> list[int | None]:
-    """Return where each old name is among the new: exactly, or else but for case and padding.
-
-    Names that come several times are paired in order, if they come equally often.
-    """
-    found: list[int | None] = [None] * len(old)
-    spellings: tuple[Callable[[str], str], ...] = str, lambda name: name.strip().casefold()
-    for spelt in spellings:
-        taken = set(found)
-        olds, news = defaultdict(list), defaultdict(list)
-        for at in (at for at, own in enumerate(found) if own is None):
-            olds[spelt(old[at])].append(at)
-        for at in (at for at in range(len(new)) if at not in taken):
-            news[spelt(new[at])].append(at)
-        for name, places in olds.items():
-            if len(places) == len(news[name]):
-                for at, place in zip(places, news[name], strict=True):
-                    found[at] = place
-    return found
 
 
 def find_named(

@@ -204,7 +204,8 @@ def open_reader(
     sources: list[Source], options: Preparation, work: Work, expected: Expected | None = None
 ) -> Reader:
     """Find the layout of the files, and guess the types of the columns, the id and the features."""
-    return reader_of(open_tables(sources, options.table), options, work, expected)
+    tables = open_tables(sources, options.table, in_any_order=expected is not None)
+    return reader_of(tables, options, work, expected)
 
 
 def reader_of(

@@ -11,11 +11,11 @@ import numpy as np
 
 from hcluster_cli.errors import DataError, UsageError
 from hcluster_cli.io.table.cells import has_fraction, list_names, shown
-from hcluster_cli.io.table.selection import find_column, find_columns
+from hcluster_cli.io.table.selection import find_column, find_columns, same_names
 
 from .categories import MOST_LEVELS, Kind, TextFeature
 from .inference import ColumnType, ColumnTypes
-from .matching import Expected, find_features, same_names
+from .matching import Expected, find_features
 from .options import Layout, Preparation
 
 _THINGS = "customer|user|sample|patient|subject|gene|item|product|row"

@@ -59,6 +59,7 @@ def test_the_examples_in_the_help(hcluster):
     np.save("embeddings.npy", np.random.default_rng(0).normal(size=(50, 8)))
     for name in ("tree.csv", "tree.nwk"):
         hcluster(f"agnes iris.csv -o {name}")
+    hcluster("agnes cards.csv --missing mean -k 4 --save-model segments.model")
     commands = [own for name, own in group.commands.items() if name != "compile"]  # It is slow.
     lines = [line for command in commands for line in command.epilog.splitlines()]
     for line in lines:

@@ -177,6 +177,21 @@ def test_any_kind_of_file_with_appended_cells(hcluster, name):
     assert list(found)[-3:] == ["cluster", "cluster_2", "distance"]
 
 
+@pytest.mark.parametrize("second", ["b.csv", "b.parquet"])
+def test_each_file_has_its_own_order_of_columns(hcluster, small_blocks, second):
+    frame = amounts(700).round(2).assign(plan=list("abc") * 233 + ["a"]).reset_index()
+    frame.to_csv("t.csv", index=False)
+    hcluster("agnes t.csv --categories plan --linkage ward -k 4 --save-model m")
+    frame[:300].to_csv("a.csv", index=False)
+    rest = frame[300:].iloc[:, ::-1].rename(columns=str.upper)
+    rest.to_csv(second, index=False) if "csv" in second else rest.to_parquet(second, index=False)
+    expected = table(hcluster("assign m t.csv --append"))
+    assert table(hcluster(f"assign m a.csv {second} --append")).equals(expected)
+    if "parquet" in second:
+        frame[300:].to_parquet(second, index=False)
+        assert table(hcluster(f"birch a.csv {second} -k 2 --append")).iloc[:, :-1].equals(frame)
+
+
 def test_arrays_go_by_position_and_lists_by_length(hcluster):
     points = amounts(50, 6).to_numpy(np.float32)
     np.save("a.npy", points)

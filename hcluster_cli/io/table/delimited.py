@@ -12,7 +12,6 @@ from hcluster_cli.errors import DataError, counted
 
 from .. import arrow
 from ..source import Source, checked
-from ..text import joined_cells
 from .cells import is_number
 from .chunks import Chunk, Position, text_chunks
 from .grid import Columns, Grid, Table
@@ -52,9 +51,6 @@ class TextGrid(Grid):
         numbers, words = super().tally(columns, na)
         digits = numbers * np.array([column in self._words for column in columns], bool)
         return np.array([numbers - digits, words + digits])
-
-    def written(self, delimiter: str) -> list[pa.Array]:
-        return [joined_cells(self.texts(np.arange(self._width)), self._width, delimiter)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,21 +64,28 @@ def _refuse_sheet(source: Source, options: TableOptions) -> None:
         raise UsageError(f"--sheet is for a workbook, which {source.name} is not.")
 
 
-def open_tables(sources: list[Source], options: TableOptions) -> list[Table]:
+def open_tables(
+    sources: list[Source], options: TableOptions, in_any_order: bool = False
+) -> list[Table]:
     """Open several files. Each has its own kind and dialect, but all have the first's columns."""
     if len(sources) > 1 and all(source.kind == kinds.JSON_LINES for source in sources):
         from ..typed.json_lines import open_json_lines
 
         return open_json_lines(sources, options)
-    first, *others = tables = [open_table(source, options) for source in sources]
+    first, *others = [open_table(source, options) for source in sources]
+    if in_any_order and others:
+        from .reordering import in_order_of
+
+        others = [in_order_of(first, table) for table in others]
     for table in others:
         is_alike = table.width == first.width and table.list_lengths == first.list_lengths
         if not is_alike or table.header not in (None, first.header):
             raise DataError(
                 f"{table.source.name} has {_describe(table)}, but {first.source.name} has "
-                f"{_describe(first)}. Files read together need the same columns, in order."
+                f"{_describe(first)}. Files read together need the same columns"
+                + ("." if in_any_order else ", in order.")
             )
-    return tables
+    return [first, *others]
 
 
 def chunks_of(

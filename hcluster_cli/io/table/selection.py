@@ -1,7 +1,8 @@
 """Finds the columns that an option names, by name, by position or by a range of positions."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 from hcluster_cli.errors import UsageError
 
@@ -42,3 +43,24 @@ def find_column(text: str, names: list[str], option: str) -> int:
         f"{option} {shown(text)}: no such column. "
         f"Give a position from 1 to {len(names)}, or one of {list_names(names)}."
     )
+
+
+def same_names(old: Sequence[str], new: Sequence[str]) -> list[int | None]:
+    """Return where each old name is among the new: exactly, or else but for case and padding.
+
+    Names that come several times are paired in order, if they come equally often.
+    """
+    found: list[int | None] = [None] * len(old)
+    spellings: tuple[Callable[[str], str], ...] = str, lambda name: name.strip().casefold()
+    for spelt in spellings:
+        taken = set(found)
+        olds, news = defaultdict(list), defaultdict(list)
+        for at in (at for at, own in enumerate(found) if own is None):
+            olds[spelt(old[at])].append(at)
+        for at in (at for at in range(len(new)) if at not in taken):
+            news[spelt(new[at])].append(at)
+        for name, places in olds.items():
+            if len(places) == len(news[name]):
+                for at, place in zip(places, news[name], strict=True):
+                    found[at] = place
+    return found
