@@ -20,6 +20,7 @@ lint: $(VENV)/has-lint
 
 bench: $(VENV)/has-peers
 	$(BIN)/python benchmarks/run.py $(ARGS)
+	$(BIN)/python benchmarks/segments.py $(ARGS)
 
 sweep: $(VENV)/has-peers
 	$(BIN)/python benchmarks/sweep.py $(ARGS)

@@ -88,7 +88,7 @@ def main():
         if re.search(pattern, " ".join(map(str, job))):
             time_assignment(*job)
     print_head("1,000,000×10 amounts", "hcluster", "added")
-    for command in ("cure -k 25", "birch -k 25"):
+    for command in ("cure -k 25", "birch -k 25", "agnes -k 25 -c 1,2"):
         if re.search(pattern, command):
             time_additions(command)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hcluster_cli.choices import EUCLIDEAN_LINKAGES, METRICS, SPLITS
+from hcluster_cli.choices import EUCLIDEAN_LINKAGES, LINKAGES, METRICS, SPLITS
 from hcluster_cli.clustering import settings
 from hcluster_cli.clustering.cluster import build_tree, cluster, cut_tree
 from hcluster_cli.clustering.results import HeldClustering
@@ -142,7 +142,10 @@ def fit(X: ArrayLike, method: str = "ward", k: int | str | None = None, **option
 
     from .models import Model
 
-    kind: Any = {"diana": Diana, "cure": Cure, "birch": Birch}.get(method, Agnes)
+    kinds = {**dict.fromkeys(LINKAGES, Agnes), "diana": Diana, "cure": Cure, "birch": Birch}
+    if method not in kinds:
+        raise ValueError(f"method must be one of {', '.join(kinds)}, not {method!r}.")
+    kind: Any = kinds[method]
     own = {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
     if own.get("sample") is not None:
         own["sample"] = settings.parse_sample(own["sample"])
@@ -233,9 +236,11 @@ def _preparation(
     **others: Any,
 ) -> Preparation:
     for keyword in others.keys() - {"threads"}:
-        raise TypeError(f"unexpected keyword argument {keyword!r}. The number of clusters is k.")
+        hint = " The number of clusters is k." * ("cluster" in keyword)
+        raise TypeError(f"unexpected keyword argument {keyword!r}.{hint}")
     transforms, named = (
-        (own,) if isinstance(own, str) else tuple(map(str, own)) for own in (transform, categories)
+        tuple(map(str, own if np.iterable(own) and not isinstance(own, str) else [own]))
+        for own in (transform, categories)
     )
     weighted = None if weights is None else "weights"
     return Preparation(metric, p, scale, missing, transforms, categories=named, weights=weighted)

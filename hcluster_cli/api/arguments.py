@@ -11,7 +11,7 @@ import numpy as np
 from hcluster_cli.dendrogram.build import check_merges, refuse_merges
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import DataError, UsageError
-from hcluster_cli.io.table.selection import column_names, find_column, find_columns
+from hcluster_cli.io.table.selection import column_names
 from hcluster_cli.metrics.condensed import pairs_at
 from hcluster_cli.metrics.measure import given_distances
 from hcluster_cli.metrics.space import Space
@@ -62,7 +62,7 @@ def dataset_of(
     table = Table(given)
     features = list(range(len(table.names)))
     if isinstance(weights, str):
-        column = find_column(weights, table.names, "--weights")
+        column = table.find([weights], "--weights")[0]
         weights, features = (
             table.numbers([column])[:, 0],
             features[:column] + features[column + 1 :],
@@ -73,9 +73,9 @@ def dataset_of(
     for column, kind in enumerate(table.dtype_kinds()):
         if kind == "M" or (kind not in "iuf" and preparation.metric == "gower"):
             kinds[column] = Kind.DATE if kind == "M" else None
-    kinds |= dict.fromkeys(
-        find_columns(preparation.categories, table.names, "--categories"), Kind.CATEGORY
-    )
+    kinds |= dict.fromkeys(table.find(preparation.categories, "--categories"), Kind.CATEGORY)
+    for transform in preparation.transforms:
+        table.find(transform.columns, "--transform")
     most = MOST_LEVELS if preparation.level_value else np.inf
     texts = {
         at: TextFeature(table.names[at], kind, most) for at, kind in kinds.items() if at in features
@@ -84,7 +84,7 @@ def dataset_of(
     rows, fitted = table.read(features, texts, fitted, work)
     if matrix_kind(rows.values) == "distances":
         work.warn("the table looks like a square of distances, yet its rows are taken as points.")
-    rows = replace(rows, weights=weights_of(weights, table.rows, table.place))
+    rows = replace(rows, weights=weights_of(table.aligned(weights), table.rows, table.place))
     layout = Layout(table.names, True, None, features, {})
     if not table.is_frame:  # As the command names the columns of an array.
         layout = layout._replace(names=column_names(None, len(table.names)), has_header=False)

@@ -19,8 +19,10 @@ Value = TypeVar("Value")
 
 # The library's messages name the command's options. In this order, these make keywords of them.
 _REWORDINGS = (
+    (r" Name a file that --save-model.*", ""),
     (r",? with --(exclude|columns)|,? or( give)? --missing drop|drop or |drop, ", ""),
-    (r"--(missing|linkage|metric|scale|transform|split) ([a-z]+)\b(?<!must)(?<!and)", r'--\1="\2"'),
+    (r"--(missing|linkage|metric|scale|transform) ([a-z]+)\b(?<!must)(?<!and)", r'--\1="\2"'),
+    (r"--(split|sample) (splinter|farthest-pair|all)\b", r'--\1="\2"'),
     (r"(?<![\w-])-k (\d+)", r"k=\1"),
     (r"(agnes )?--linkage", "--method"),
     (r"hcluster (cure|birch)", r"\1"),

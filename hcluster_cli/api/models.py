@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,8 @@ class Model:
         A DataFrame's columns are found by name, and an array's go by position.
         """
         saved, work = self._saved, current_work()
-        if max_distance is not None and not max_distance >= 0:
-            raise ValueError(f"max_distance must be from 0 up, not {max_distance!r}.")
+        if max_distance is not None and not (isinstance(max_distance, Real) and max_distance >= 0):
+            raise ValueError(f"max_distance must be from 0 up to infinity, not {max_distance!r}.")
         rows = rows_for(X, saved, work)
         reach = saved.max_distance if max_distance is None else max_distance
         clusters, distances = np.zeros(len(rows.ids), np.int64), np.full(len(rows.ids), np.nan)

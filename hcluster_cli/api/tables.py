@@ -1,6 +1,6 @@
 """Reading the cells of a caller's array or DataFrame, which is never written to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hcluster_cli.errors import DataError
+from hcluster_cli.errors import DataError, UsageError
+from hcluster_cli.io.table.cells import list_names, shown
+from hcluster_cli.io.table.selection import find_columns
 from hcluster_cli.prepare.categories import (
     TextFeature,
     Texts,
@@ -55,8 +57,34 @@ class Table:
         return f"row {row}{f' (index {index})' if index != row else ''}{cell}"
 
     def dtype_kinds(self) -> list[str]:
-        """Return NumPy's letter for the type of each of a DataFrame's columns."""
-        return [kind.kind for kind in self._cells.dtypes] if self.is_frame else []
+        """Return NumPy's letter for the type of each of a DataFrame's columns. Dates are "M"."""
+        if not self.is_frame:
+            return []
+        from pandas.api.types import infer_dtype
+
+        kinds = [kind.kind for kind in self._cells.dtypes]
+        for column in (at for at, kind in enumerate(kinds) if kind == "O"):
+            if infer_dtype(self._cells.iloc[:, column]) in ("date", "datetime"):
+                kinds[column] = "M"
+        return kinds
+
+    def find(self, lists: Iterable[str], keyword: str) -> list[int]:
+        """Find the columns of comma lists, by name alone: a position from 1 would mislead here."""
+        for name in (
+            own for text in lists for own in ([text] if text in self.names else text.split(","))
+        ):
+            if name.strip() not in self.names and name not in self.names:
+                raise UsageError(
+                    f"{keyword}: there is no column {shown(name)} among {list_names(self.names)}."
+                )
+        return find_columns(tuple(lists), self.names, keyword)
+
+    def aligned(self, given: Any) -> Any:
+        """Return a Series in the order of the rows, if it has a DataFrame's labels in another."""
+        if not (self.is_frame and hasattr(given, "iloc")) or given.index.equals(self._cells.index):
+            return given
+        has_all = given.index.is_unique and self._cells.index.isin(given.index).all()
+        return given.loc[self._cells.index] if has_all else given
 
     def numbers(self, columns: list[int]) -> np.ndarray:
         """Return these columns as floats, without a copy if they are all of them."""
@@ -107,9 +135,10 @@ class Table:
         if not np.isfinite([values.min(), values.max()]).all():
             for row, at in np.argwhere(np.isinf(values))[:1].tolist():
                 raise DataError(f"{self.place(row, features[at])}: an infinite value.")
+            mend = "Fill it in." if fitted.expects_new_levels else _MEND  # A model's rule is set.
             may_lack = may_be_missing(fitted.options, fitted.is_category)
             for row, at in np.argwhere(np.isnan(values) & ~may_lack)[:1].tolist():
-                raise DataError(f"{self.place(row, features[at])}: a missing value. {_MEND}")
+                raise DataError(f"{self.place(row, features[at])}: a missing value. {mend}")
         return Rows(np.arange(self.rows), values, values, place=self.place), fitted
 
 

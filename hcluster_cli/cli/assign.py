@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+from hcluster_cli.choices import NEWICK_SUFFIXES, PICTURE_KINDS
 from hcluster_cli.clustering.settings import enforce
+from hcluster_cli.io.names import suffixes_of
 from hcluster_cli.io.table import TableOptions
 
 from . import options
@@ -84,9 +86,16 @@ def assign(model: str, files: tuple[str, ...], **given: Any) -> None:
     """
     named = {name: given[name] for name in Assignment.__annotations__ if name in given}
     request = Assignment(model, or_standard_input(files), table_options(given), **named)
+    suffix = suffixes_of(request.output or "")[0]
     enforce(
         [(request.all_inputs.count("-") > 1, "standard input can be read only once.")],
         table_name_rules(request.output),
+        [
+            (
+                suffix in NEWICK_SUFFIXES or suffix[1:] in PICTURE_KINDS,
+                f"assign writes a table, not {suffix}.",
+            )
+        ],
         keeping_rules(request.append, request.keep),
     )
     with running(given) as (work, invocation):

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 # Messages suggest options that choose the preparation, which here the model has settled.
 _SETTLED_MENDS = (
     r",? or leave the column out with --exclude|,? or use another (--metric|transform)"
+    r"|,? with --columns| Take it out of --columns\."
     r"|(?<=--missing drop)(, mean, median)? or pairwise"
 )
 

@@ -50,7 +50,7 @@ class Descriptions:
         if output.format == "scores":
             return tables.score_table(clustering, self.answer, self.request.cutting.seed, work)
         name = output.representative_by
-        merits = None if name is None else self._column(name, "--representative-by").numbers()
+        merits = None if name is None else self._column(name, "--representative-by").merits()
         leading = Leading(self.riders, False, output.keep, form, work)
         return tables.cluster_table(
             clustering, merits, partial(leading.of_points, clustering.rows), work

@@ -144,7 +144,7 @@ output_file = path(
     "Output",
     "-o --output FILE",
     "Write here, whole or not at all, instead of to standard output. The extension can "
-    "choose commas (.csv), tabs (.tsv), .parquet, .jsonl, .xlsx, Newick (.nwk) and "
+    "choose commas (.csv), tabs (.tsv), .parquet, .jsonl, .xlsx, Newick for a tree (.nwk) and "
     "compression (.gz, .xz, .bz2, .zst, .zip).",
 )
 append = flag("Output", "--append", "Write all the input's cells, not the id alone.")

@@ -73,6 +73,9 @@ def summary_of(
         held = descriptions.clustering
         for partition, labels in list(zip(shown, held.labels, strict=False))[:MOST_CUTS]:
             heading = answer.name if len(shown) == 1 else f"{partition.cut.name} with {answer.name}"
+            heading += (
+                "" if held.rows.weights is None else " (the index by weight, the table by rows)"
+            )
             summary.comparisons = [
                 *summary.comparisons,
                 _compared(heading, labels, answer, held.rows.weights),

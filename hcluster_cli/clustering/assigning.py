@@ -44,7 +44,8 @@ class Assigner:
         if options.missing == "pairwise" and options.metric in CORRELATIONS:
             self._search = _PairwiseSearch(targets, self._metric)
         else:
-            self._search = _SpaceSearch(_space_of(model), rows, work)
+            is_ranged = ~model.fitted.is_category & (options.metric == "gower")
+            self._search = _SpaceSearch(_space_of(model), is_ranged, rows, work)
         work.explain(f"the nearest of {len(targets):,} {model.kind}, by {self._search.description}")
         # Where rows that differ can be 0 apart, a stored row must be told from such a neighbour.
         self._is_known_row = model.kind == "rows" and not self._search.parts_all_rows
@@ -107,7 +108,9 @@ def _space_of(model: SavedModel) -> Space:
 class _SpaceSearch:
     """Finds the nearest prototype under a metric that has a formula."""
 
-    def __init__(self, space: Space, rows: int, work: Work) -> None:
+    def __init__(self, space: Space, is_ranged: np.ndarray, rows: int, work: Work) -> None:
+        """`is_ranged` marks the coordinates that Gower's distance has scaled to run from 0 to 1."""
+        self._is_ranged = is_ranged
         self._space, self._index = space, TargetSearch(space, rows, work)
         self.description, self.terms_per_query = (
             self._index.description,
@@ -117,10 +120,16 @@ class _SpaceSearch:
 
     def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with np.errstate(over="ignore"):
-            targets, values = self._index.nearest(self._space.embed(points))
+            points, beyond = self._space.embed(points), 0.0
+        if self._is_ranged.any():
+            # Gower's term stops at 1, where all stored rows would tie. What lies beyond the range
+            # adds the same to the distance from each of them.
+            within = np.where(self._is_ranged, points.clip(0, 1), points)
+            points, beyond = within, np.nansum(np.abs(points - within), axis=1) / points.shape[1]
+        targets, values = self._index.nearest(points)
         is_finite = np.isfinite(values)
         values[is_finite] = self._space.in_units(values[is_finite])
-        return targets, values
+        return targets, values + beyond
 
 
 class _PairwiseSearch:

@@ -40,6 +40,11 @@ def saved_model(
         if cutting.refine and labels.any():
             return _of_means(model, rows, labels, space, work)
         if not partition.prototypes:
+            if method is None and cutting.heights:
+                work.warn(
+                    "a stored tree does not tell its linkage, so the model takes rows at any "
+                    f"distance. To limit that, give assign --max-distance {cutting.heights[0]:f}."
+                )
             stored = _distinct(_widened(rows.points, fitted), labels)
             return replace(model, prototypes=stored, max_distance=reach)
     if not partition.prototypes:

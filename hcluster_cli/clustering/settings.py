@@ -305,7 +305,7 @@ def _method_rules(method: Method, preparation: Preparation, cutting: Cutting) ->
             yield method.drop_outliers and not has_one_count, "--drop-outliers needs one -k N."
             yield (
                 is_weighted and method.needs_model(lambda _: 0),
-                "a --sample and --drop-outliers pick among rows, so they cannot honour --weights. "
+                "a sample and --drop-outliers pick among rows, so they cannot honour --weights. "
                 "Give --sample all alone, or use hcluster birch.",
             )
         case Birch(most):

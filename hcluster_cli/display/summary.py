@@ -127,7 +127,11 @@ def _sizes(sizes: "np.ndarray") -> Phrase:
 def _weights(weights: "np.ndarray") -> Phrase:
     phrase = []
     for cluster in largest_clusters(weights, MOST_CLUSTERS):
-        total = f"{weights[cluster]:,.0f}" if weights[cluster] >= 1000 else brief(weights[cluster])
+        total = (
+            f"{weights[cluster]:,.0f}"
+            if 1000 <= weights[cluster] < 1e15
+            else brief(weights[cluster])
+        )
         phrase += [(f"#{cluster}", colour_of(cluster)), (f"={total}  ", "")]
     return phrase
 

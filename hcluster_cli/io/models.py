@@ -60,7 +60,7 @@ def read_model(file: BinaryIO, name: str) -> tuple[dict[str, Any], dict[str, np.
     """Return a model's fields and arrays. A damaged file raises whatever error it leads to."""
     if (start := file.read(len(MODEL_START))) != MODEL_START:
         fault = "is damaged, or is no model" if start else "is empty, so it is no model"
-        raise DataError(f"{name} {fault}. Name the file of --save-model first, and then the table.")
+        raise DataError(f"{name} {fault}. Name a file that --save-model wrote, before the table.")
     line = start + file.readline()
     fields = orjson.loads(line)
     if fields["version"] > VERSION:

@@ -16,7 +16,6 @@ from hcluster_cli.runtime.work import Work
 
 from .condensed import row_slice
 from .distances import cached_slices
-from .transforms import ranked_rows
 
 # A difference of sums that keeps less than this share of them has lost too many digits.
 _LEAST_SHARE_KEPT = 1e-3
@@ -32,6 +31,10 @@ class GappedRows(NamedTuple):
     present: np.ndarray
     centred: np.ndarray
     """The `cells` less their row's mean, with 0 for a missing cell."""
+    order: np.ndarray
+    below: np.ndarray
+    up_to: np.ndarray
+    """For Spearman's: a row's columns by value, and how many of them are below and up to each."""
 
     def take(self, rows: slice) -> "GappedRows":
         """Return a run of the rows."""
@@ -41,9 +44,17 @@ class GappedRows(NamedTuple):
 def gapped_rows(points: np.ndarray, metric: str) -> GappedRows:
     """Make rows ready, in which NaN is a missing cell."""
     present = ~np.isnan(points)
-    cells = np.where(present, ranked_rows(points) if metric == "spearman" else points, 0.0)
+    cells, order, below, up_to = points, *np.empty((3, len(points), 0), np.int32)
+    if metric == "spearman":
+        order = np.argsort(points, axis=1).astype(np.int32)
+        below, up_to = np.empty((2, *points.shape), np.int32)
+        for row, ascending in enumerate(np.take_along_axis(points, order, axis=1)):
+            below[row] = np.searchsorted(ascending, points[row], "left")
+            up_to[row] = np.searchsorted(ascending, points[row], "right")
+        cells = below + up_to * 1.0  # Twice the mean rank, but for a constant.
+    cells = np.where(present, cells, 0.0)
     cells = np.ldexp(cells, -np.frexp(np.abs(cells).max(axis=1, keepdims=True))[1])
-    return GappedRows(cells, present * 1.0, _centred(cells, present))
+    return GappedRows(cells, present * 1.0, _centred(cells, present), order, below, up_to)
 
 
 def pairwise_matrix(points: np.ndarray, metric: str, work: Work) -> np.ndarray:
@@ -86,11 +97,12 @@ def pairwise_block(rows: GappedRows, others: GappedRows, metric: str) -> np.ndar
         is_sure &= shared == np.maximum.outer(rows.present.sum(axis=1), others.present.sum(axis=1))
     distances = 1 - (np.abs(correlation) if metric == "abscorrelation" else correlation)
     one, other = np.nonzero(~is_sure)
+    has = rows.present > 0, others.present > 0
     for part in cached_slices(len(one), rows.cells.shape[1]):
         pairs = one[part], other[part]
-        is_shared = rows.present[pairs[0]] * others.present[pairs[1]] > 0
-        first = _unit_vectors(rows.cells[pairs[0]], is_shared, metric)
-        second = _unit_vectors(others.cells[pairs[1]], is_shared, metric)
+        is_shared = has[0][pairs[0]] & has[1][pairs[1]]
+        first = _unit_vectors(rows, pairs[0], is_shared, metric)
+        second = _unit_vectors(others, pairs[1], is_shared, metric)
         halved = np.square(first - second).sum(axis=1) / 2
         if metric == "abscorrelation":
             halved = np.minimum(halved, np.square(first + second).sum(axis=1) / 2)
@@ -98,13 +110,29 @@ def pairwise_block(rows: GappedRows, others: GappedRows, metric: str) -> np.ndar
     return distances
 
 
-def _unit_vectors(cells: np.ndarray, is_shared: np.ndarray, metric: str) -> np.ndarray:
+def _unit_vectors(
+    table: GappedRows, rows: np.ndarray, is_shared: np.ndarray, metric: str
+) -> np.ndarray:
     """Centre each row's shared cells and bring them to length 1. A constant row becomes NaN."""
     if metric == "spearman":
-        cells = ranked_rows(np.where(is_shared, cells, np.inf))
-    centred = _centred(cells, is_shared)
+        centred = _centred_ranks(table, rows, is_shared)
+    else:
+        centred = _centred(table.cells[rows], is_shared)
     with np.errstate(all="ignore"):
-        return centred / np.sqrt(np.square(centred).sum(axis=1, keepdims=True))
+        centred /= np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
+    return centred
+
+
+def _centred_ranks(table: GappedRows, rows: np.ndarray, is_shared: np.ndarray) -> np.ndarray:
+    """Rank the shared cells without sorting again, by counting them along each row's order."""
+    count, width = is_shared.shape
+    each = np.arange(count, dtype=np.int32)[:, None]
+    counted = np.zeros((count, width + 1), np.int32)
+    np.cumsum(is_shared.take(table.order[rows] + each * width), axis=1, out=counted[:, 1:])
+    below, up_to = (
+        counted.take(own[rows] + each * (width + 1)) for own in (table.below, table.up_to)
+    )
+    return ((below + up_to - counted[:, -1:]) * is_shared).astype(float)
 
 
 def _centred(cells: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -135,6 +135,20 @@ def fit_node(tree: KdTree, node: int) -> None:
         box[node, 1, axis] = max(box[2 * node, 1, axis], box[2 * node + 1, 1, axis])
 
 
+def fit_to_points(tree: KdTree, points: np.ndarray) -> None:
+    """Make every box cover its points, which are in leaf order."""
+    _fit_boxes.compiled(tree, points, np.ones(len(points), bool))
+
+
+@Kernel
+def _fit_boxes(tree: KdTree, points: np.ndarray, is_active: np.ndarray) -> None:
+    for node in range(len(tree.box) - 1, 0, -1):
+        if is_leaf(tree, node):
+            fit_leaf(tree, node, points, points, is_active)
+        else:
+            fit_node(tree, node)
+
+
 class _Building(NamedTuple):
     tree: KdTree
     points: np.ndarray

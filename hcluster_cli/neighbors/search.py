@@ -122,17 +122,8 @@ def _pays_for_axes(space: Space, queries: int) -> bool:
 def _tree_of(targets: np.ndarray, work: Work) -> _Tree:
     points = targets.copy()
     tree, order = kdtree.build(points, _LEAF_SIZE, work)
-    _fit_boxes.compiled(tree, points, np.ones(len(points), bool))
+    kdtree.fit_to_points(tree, points)
     return _Tree(tree, points.T.copy(), order)
-
-
-@Kernel
-def _fit_boxes(tree: kdtree.KdTree, points: np.ndarray, is_active: np.ndarray) -> None:
-    for node in range(len(tree.box) - 1, 0, -1):
-        if kdtree.is_leaf(tree, node):
-            kdtree.fit_leaf(tree, node, points, points, is_active)
-        else:
-            kdtree.fit_node(tree, node)
 
 
 @Kernel

@@ -119,8 +119,9 @@ class Coding:
 
 
 def _loosely(word: str) -> str:
-    """Drop what saving a file again may change: letter case, padding, and the 0 of 3.0."""
-    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", word.strip().casefold())
+    """Drop what saving a file again may change: letter case, padding, and the last 0 of 3.0."""
+    text = word.strip().casefold()
+    return text.rstrip("0").rstrip(".,") if re.fullmatch(r"-?[0-9]+[.,][0-9]+", text) else text
 
 
 def coded(texts: Texts, codings: Sequence[Coding], place: Callable[[int, int], str]) -> np.ndarray:
@@ -165,16 +166,18 @@ class Vocabulary:
             if not known and len(self._counts[at]) > most_levels:
                 raise DataError(
                     f"Column {shown(name)} has over {most_levels:,} levels, and each would take a "
-                    "column. Join the rare ones, take it out of --categories, or use "
+                    "column. Join the rare ones, take it out of --categories, or use agnes "
                     "--metric gower."
                 )
 
     def codings(self, warn: Callable[[str], None]) -> list[Coding]:
-        """Return each feature's coding, and warn of levels that a saved model has not seen."""
+        """Return each feature's coding, and warn of levels that are new or look alike."""
         codings = []
         for feature, counts, style in zip(self._features, self._counts, self._styles, strict=True):
             if not feature.known:
                 codings.append(_fit_coding(feature.kind, counts, style))
+                if feature.kind is Kind.CATEGORY:
+                    _warn_of_respellings(feature.name, codings[-1].levels, warn)
                 continue
             codings.append(replace(feature.known, dates=style.or_else(feature.known.dates)))
             if counts:
@@ -184,6 +187,14 @@ class Vocabulary:
                     "which the model never saw. That is taken as far from all its levels."
                 )
         return codings
+
+
+def _warn_of_respellings(name: str, levels: Sequence[str], warn: Callable[[str], None]) -> None:
+    first_spelling: dict[str, str] = {}
+    for level in levels:
+        if (other := first_spelling.setdefault(_loosely(level), level)) != level:
+            warn(f"column {shown(name)} has {shown(other)} and {shown(level)}, as two levels.")
+            return
 
 
 def _fit_coding(kind: Kind | None, counts: Counter[str], style: DateStyle) -> Coding:

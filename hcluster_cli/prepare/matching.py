@@ -42,7 +42,7 @@ def find_features(old: Layout, new: Layout, table: str) -> list[int]:
     if not old.has_header and not new.has_header and len(old.names) != len(new.names):
         raise DataError(
             f"{table} has {counted(len(new.names), 'column')}, and the model's table had "
-            f"{len(old.names):,}. Without a header, they must be the same."
+            f"{len(old.names):,}. That had no header, so they must be the same."
         )
     features = find_named(old.features, old.names, new.names, table)
     for before, column in zip(old.features, features, strict=True):

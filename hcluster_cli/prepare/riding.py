@@ -18,7 +18,8 @@ from hcluster_cli.io.table.selection import find_column, find_columns
 from hcluster_cli.io.text import cells_of
 from hcluster_cli.runtime.work import Work
 
-from .categories import Category
+from .categories import Category, Coding, Kind, Texts
+from .dates import DateStyle, are_dates
 from .info import TableInfo
 from .roles import is_id_name
 from .rows import Rows
@@ -47,15 +48,28 @@ class RidingColumn(NamedTuple):
             values = arrow.to_numpy(arrow.cast(self.cells, pa.float64(), safe=False))
             return numbers.without_na(np.where(np.isinf(values), np.nan, values), self.notation.na)
         texts = cells_of(self.cells)
-        evidence = [numbers.evidence_of(texts)]
-        decimal = self.notation.decimal or numbers.decimal_mark(evidence)
-        currencies = numbers.usual_currencies(evidence)
+        with suppress(FaultyCell):  # The first cells mostly show the notation of all.
+            return numbers.read_numbers(texts, self._notation_of(texts[:_CELLS_GLANCED_AT]))
         try:
-            return numbers.read_numbers(
-                texts, self.notation._replace(decimal=decimal, currencies=currencies)
-            )
+            return numbers.read_numbers(texts, self._notation_of(texts))
         except FaultyCell as fault:
             raise DataError(f"{self.place(fault.row)}: {fault}.") from None
+
+    def _notation_of(self, texts: pa.Array) -> Notation:
+        evidence = [numbers.evidence_of(texts)]
+        decimal = self.notation.decimal or numbers.decimal_mark(evidence)
+        return self.notation._replace(
+            decimal=decimal, currencies=numbers.usual_currencies(evidence)
+        )
+
+    def merits(self) -> np.ndarray:
+        """Return the cells as numbers, or as days if they are dates."""
+        glance = self._replace(cells=self.cells[:_CELLS_GLANCED_AT]).category()
+        if not are_dates(glance.levels, [1] * len(glance.levels)):
+            return self.numbers()
+        _, codes, words = self.category()
+        coding = Coding(Kind.DATE, dates=DateStyle().with_dates(words))
+        return coding.numbers(Texts(codes[:, None], words).column(0), self.place)
 
     def category(self) -> Category:
         """Return the cells as levels in sorted order."""

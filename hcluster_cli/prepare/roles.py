@@ -143,7 +143,8 @@ def _choose(
     others = {} if weights is None else {weights: "the weights"}
     if options.answer is not None and not options.transpose:
         with suppress(UsageError):  # It may be a column of the metadata.
-            others[find_column(options.answer, types.names, "--compare")] = "an answer"
+            answer = find_column(options.answer, types.names, "--compare")
+            others |= {} if _says_id(types, answer) else {answer: "an answer"}
     named = _Named(
         find_columns(options.columns, types.names, "--columns"),
         set(find_columns(options.exclude, types.names, "--exclude")),

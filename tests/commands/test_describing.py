@@ -112,6 +112,12 @@ def test_the_medoids_cells_and_the_representative(hcluster):
     assert hcluster(line.replace("by q", "by tag"), data).refused(1, "line 3", "'tag'")
 
 
+def test_the_latest_date_represents_and_a_compared_id_stays_the_id(hcluster):
+    data = "id,x,day/a,0,25.01.2020/b,1,01.02.2020/c,9,03.03.2019"
+    run = hcluster("agnes -k 2 -f clusters --representative-by day --compare id", data)
+    assert run.column("representative") == ["b", "c"]
+
+
 @pytest.mark.parametrize("ids", [["b,c", "007", 'say "x"', "id"], [1, 2, 3, 4], [3, 1], ["a"]])
 @pytest.mark.parametrize("output", ["d.csv", "d.tsv.gz", "d.parquet"])
 def test_distances_read_back(hcluster, ids, output):

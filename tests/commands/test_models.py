@@ -159,6 +159,13 @@ def test_a_new_level_is_one_from_all_levels(hcluster, job):
     assert "'c' has 'new' in 2 rows" in run.err
 
 
+def test_gower_tells_the_sides_apart_beyond_its_range(hcluster):
+    hcluster("agnes --metric gower -k 2 --save-model m", "x,c/1,u/2,u/10,u/11,u")
+    run = hcluster("assign m", "x,c/21,u/1011,v/-19,u")
+    assert run.labels == [2, 2, 1]
+    assert run.column("distance", float) == pytest.approx([0.5, 50.5, 1])
+
+
 def test_a_new_file_is_read_by_what_the_model_knows(hcluster):
     old = "id;day;n;site/a;25.03.2020;1;u/b;04.03.2020;-9;u/c;01.12.2020;3;v"
     hcluster("agnes -c day,n --na -9 --missing mean -k 3 --save-model m", old)
@@ -210,6 +217,8 @@ def test_a_stored_tree_gives_a_model(hcluster):
     expected = hcluster("agnes iris.csv --linkage ward --scale zscore -k 3 --tree t.nwk").labels
     assert hcluster("cut t.nwk --data iris.csv --scale zscore -k 3 --save-model m").code == 0
     assert hcluster("assign m iris.csv").labels == expected
+    line = "cut t.nwk --data iris.csv --scale zscore --height 10 --save-model m"
+    assert "--max-distance 10." in hcluster(line).err
 
 
 @pytest.mark.parametrize("output", ["", "-o out.csv"])
@@ -275,6 +284,7 @@ def test_a_damaged_or_newer_model_is_refused(hcluster):
         ("agnes snps.tsv --distances -k 2 --save-model m", "table of points"),
         ("cut t.csv -k 2 --save-model m", "--data"),
         ("assign points.csv iris.csv -o points.csv", "also the input"),
+        ("assign m iris.csv -o t.nwk", "a table"),
         ("assign - -", "only once"),
     ],
 )

@@ -122,6 +122,10 @@ def test_dates_are_days(hcluster, small_blocks, command, spelling):
     assert table(run).iloc[0, 1:].tolist() == days.tolist()
 
 
+def test_levels_that_look_alike_get_a_warning(hcluster):
+    assert "'Red' and 'red'" in hcluster("agnes --categories c", "x,c/1,Red/2,red/4,blue").err
+
+
 def test_distinct_dates_that_are_named_are_a_feature_and_not_the_id(hcluster):
     assert hcluster("agnes -c day,x", "day,x/2020-01-01,0/2020-01-04,4").heights == [5]
 

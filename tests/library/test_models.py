@@ -71,6 +71,14 @@ def test_weights_and_ward_under_another_metric():
     assert hc.cut(tree, height=2, min_size=3, weights=[1, 1, 5]).tolist() == [0, 0, 1]
 
 
+def test_a_series_of_weights_goes_by_its_index_and_dates_may_be_objects():
+    frame = customers().drop(columns="plan").dropna()
+    weights = frame.pop("x0")
+    expected = hc.linkage(frame, "ward", weights=weights.to_numpy())
+    frame["joined"] = frame.joined.dt.date
+    assert (hc.linkage(frame, "ward", weights=weights.sort_values()) == expected).all()
+
+
 MODEL = hc.fit(pd.DataFrame({"x": [1, 2, 9], "y": [1, 1, 4]}), k=2, transform="sqrt")
 
 
@@ -86,6 +94,8 @@ MODEL = hc.fit(pd.DataFrame({"x": [1, 2, 9], "y": [1, 1, 4]}), k=2, transform="s
         (lambda: hc.fit([[1], [2]], "kmeans", k=2), "method must be one of"),
         (lambda: hc.linkage([[1], [2]], weights=[1, 0]), "row 1: the weight 0"),
         (lambda: hc.linkage([[1], [2]], weights=[1]), "a weight for each of 2"),
+        (lambda: hc.linkage([[1, 2], [2, 4]], transform="log:2"), "no column '2'"),
+        (lambda: hc.diana([[1], [2]], "splinter", weights=[1, 2]), 'split="farthest-pair"'),
         (lambda: hc.load(__file__), "no model"),
         (lambda: hc.load("absent.model"), "absent.model"),
     ],

@@ -63,7 +63,7 @@ def boruvka_on_kd_tree(formula: Formula, points: np.ndarray, work: Work) -> Link
     """Return the edges of the minimum spanning tree, in order. `points` is sorted in place."""
     count, width = points.shape
     tree, origin = kdtree.build(points, _LEAF_SIZE, work)
-    _fit_boxes.compiled(tree, points, np.ones(count, bool))
+    kdtree.fit_to_points(tree, points)
     # `old` has the components of the round before, and `new_of` maps those to this round's.
     # Each round swaps `old` with the forest's `component`, which `_begin_round` then fills anew.
     component, old, new_of = np.tile(np.arange(count, dtype=np.int32), (3, 1))
@@ -93,15 +93,6 @@ def boruvka_on_kd_tree(formula: Formula, points: np.ndarray, work: Work) -> Link
         found.append(edges.renamed(forest.origin))
         components -= len(adding)
     return in_order(concatenate(found))
-
-
-@Kernel
-def _fit_boxes(tree: kdtree.KdTree, points: np.ndarray, is_active: np.ndarray) -> None:
-    for node in range(len(tree.box) - 1, 0, -1):
-        if kdtree.is_leaf(tree, node):
-            kdtree.fit_leaf(tree, node, points, points, is_active)
-        else:
-            kdtree.fit_node(tree, node)
 
 
 @Kernel
