@@ -5,9 +5,20 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from .api import birch, cure, cut, diana, fit, linkage, load, to_newick
+    from .api import birch, bootstrap, cure, cut, diana, fit, linkage, load, stability, to_newick
 
-__all__ = ["birch", "cure", "cut", "diana", "fit", "linkage", "load", "to_newick"]
+__all__ = [
+    "birch",
+    "bootstrap",
+    "cure",
+    "cut",
+    "diana",
+    "fit",
+    "linkage",
+    "load",
+    "stability",
+    "to_newick",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,17 @@ class UsageError(HclusterError):
     exit_code = 2
 
 
+class TooFewClustersError(DataError):
+    """No cut has as many clusters as were asked for."""
+
+    def __init__(self, message: str, most: int) -> None:
+        super().__init__(message, most)
+        self.most = most
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class RowError(DataError):
     """A fault in some points, found by code that knows only their positions.
 

@@ -94,7 +94,7 @@ def _announce(terms: float, is_parallel: bool, quicker: str, work: Work) -> None
     if terms * _MOST_SECONDS_PER_TERM > LONG_SECONDS:
         seconds = terms * _seconds_per_term()
         if seconds > LONG_SECONDS:
-            work.announce(seconds, quicker)
+            work.announce("the exact tree", seconds, quicker)
 
 
 def _seconds_per_term() -> float:

@@ -1,4 +1,4 @@
-"""Every linkage's formulas, for numbers and arrays alike. Single linkage needs none.
+"""Every linkage's formulas, for numbers and arrays alike.
 
 For centroid, median and Ward linkage, the linkage distance is kept as its square throughout, since
 their updates hold for squares. The root is taken when the tree is made.
@@ -50,6 +50,13 @@ class Complete(Linkage):
 
     def update(self, to_a: Any, to_b: Any, between: Any, a: Any, b: Any, third: Any) -> Any:
         return np.maximum(to_a, to_b)
+
+
+class Single(Linkage):
+    """The least distance between two clusters' points. Only the bootstrap's batches need it."""
+
+    def update(self, to_a: Any, to_b: Any, between: Any, a: Any, b: Any, third: Any) -> Any:
+        return np.minimum(to_a, to_b)
 
 
 class Centroid(Linkage):

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from hcluster_cli.choices import EUCLIDEAN_LINKAGES, LINKAGES, METRICS, SPLITS
 from hcluster_cli.clustering import settings
 from hcluster_cli.clustering.cluster import build_tree, cluster, cut_tree
+from hcluster_cli.clustering.extras import add_extras, check_size
 from hcluster_cli.clustering.results import HeldClustering
 from hcluster_cli.clustering.settings import (
     Agnes,
@@ -22,9 +23,11 @@ from hcluster_cli.clustering.settings import (
     Cure,
     Cutting,
     Diana,
+    Extras,
     Method,
     check_settings,
 )
+from hcluster_cli.metrics.space import Space
 from hcluster_cli.prepare.info import featureless_info
 from hcluster_cli.prepare.options import Preparation
 from hcluster_cli.prepare.rows import featureless
@@ -57,9 +60,8 @@ def linkage(
     result is `left, right, height, size` for the merge that makes node n + i. The `options` are
     `p`, `transform`, `categories`, `weights`, `missing`, `scale` and `threads`.
     """
-    if optimal_ordering:
-        raise ValueError("for optimal_ordering, pass the tree to SciPy's optimal_leaf_ordering.")
-    return _linkage_matrix(y, Agnes(method, bool(approximate)), metric, options)
+    chosen = Agnes(method, bool(approximate))
+    return _linkage_matrix(_space_of(y, chosen, metric, options), chosen, optimal_ordering)
 
 
 @library_call
@@ -67,13 +69,15 @@ def diana(
     y: ArrayLike,
     split: str = "farthest-pair",
     metric: str | Callable[[Any, Any], float] = "euclidean",
+    optimal_ordering: bool = False,
     **options: Any,
 ) -> np.ndarray:
     """Keep splitting the widest cluster, and return the tree as SciPy's linkage matrix.
 
     `y` and the `options` are as for `linkage`. A height is the diameter of what was split.
     """
-    return _linkage_matrix(y, Diana(split), metric, options)
+    chosen = Diana(split)
+    return _linkage_matrix(_space_of(y, chosen, metric, options), chosen, optimal_ordering)
 
 
 @library_call
@@ -142,20 +146,55 @@ def fit(X: ArrayLike, method: str = "ward", k: int | str | None = None, **option
 
     from .models import Model
 
-    kinds = {**dict.fromkeys(LINKAGES, Agnes), "diana": Diana, "cure": Cure, "birch": Birch}
-    if method not in kinds:
-        raise ValueError(f"method must be one of {', '.join(kinds)}, not {method!r}.")
-    kind: Any = kinds[method]
-    own = {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
-    if own.get("sample") is not None:
-        own["sample"] = settings.parse_sample(own["sample"])
-    first = {Agnes: {"linkage": method}, Diana: {"split": SPLITS[0]}}.get(kind, {})
-    if any(np.ndim(own) for own in (k, options.get("height")) if own is not None):
-        raise ValueError("a model has one cut: give one k or one height.")
-    chosen = kind(**first | own)
+    chosen = _method_named(method, options)
+    _require_one_cut(k, options)
     clustering, cutting = _clustered(X, chosen, k, **options)
     saved = saved_model(clustering, chosen, cutting, current_work())
     return Model(saved, _labels(clustering, k, None))
+
+
+@library_call
+def bootstrap(
+    X: ArrayLike,
+    method: str = "average",
+    metric: str = "euclidean",
+    resamples: int = 1000,
+    *,
+    seed: int = 0,
+    **options: Any,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Resample the features as pvclust does, and return the linkage matrix, `au` and `bp`.
+
+    The last two have a probability for each row of the matrix. `method` is as for `fit`, and the
+    `options` are the method's own and those of `linkage`.
+    """
+    chosen, extras = _method_named(method, options), Extras(bootstrap=resamples)
+    if isinstance(chosen, Birch):
+        raise ValueError("birch has no tree of the rows. Use stability.")
+    preparation, weights = _preparation(metric, **options), options.get("weights")
+    fit = _cluster_table(X, chosen, preparation, weights, Cutting(seed=seed), extras).fit
+    if not (fit.whole_tree and fit.support):
+        raise ValueError("this method gives no tree.")
+    return np.column_stack(fit.whole_tree), fit.support.au, fit.support.bp
+
+
+@library_call
+def stability(
+    X: ArrayLike,
+    method: str = "ward",
+    k: int | str | None = None,
+    resamples: int = 100,
+    **options: Any,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Resample the rows as `fpc::clusterboot` does, and return the labels and their stability.
+
+    Entry c of the second array is the mean best Jaccard index of cluster c, so entry 0 is NaN. The
+    other arguments are as for `fit`.
+    """
+    chosen = _method_named(method, options)
+    _require_one_cut(k, options)
+    clustering, _ = _clustered(X, chosen, k, Extras(stability=resamples), **options)
+    return _labels(clustering, k, None), np.asarray(clustering.stability)
 
 
 @library_call
@@ -178,9 +217,35 @@ def to_newick(Z: ArrayLike, ids: Iterable[object] | None = None) -> str:
     return b"".join(newick_bytes(tree, names, None, current_work())).decode()
 
 
-def _linkage_matrix(
-    y: Any, method: Agnes | Diana, metric: Any, options: dict[str, Any]
-) -> np.ndarray:
+def _method_named(name: str, options: dict[str, Any]) -> Method:
+    """Return the method of this name, and take its own settings out of the `options`."""
+    kinds = {**dict.fromkeys(LINKAGES, Agnes), "diana": Diana, "cure": Cure, "birch": Birch}
+    if name not in kinds:
+        raise ValueError(f"method must be one of {', '.join(kinds)}, not {name!r}.")
+    kind: Any = kinds[name]
+    own = {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
+    if own.get("sample") is not None:
+        own["sample"] = settings.parse_sample(own["sample"])
+    first = {Agnes: {"linkage": name}, Diana: {"split": SPLITS[0]}}.get(kind, {})
+    return kind(**first | own)
+
+
+def _require_one_cut(k: Any, options: dict[str, Any]) -> None:
+    if any(np.ndim(own) for own in (k, options.get("height")) if own is not None):
+        raise ValueError("this is for one cut: give one k or one height.")
+
+
+def _linkage_matrix(space: Space, method: Agnes | Diana, is_ordered: bool) -> np.ndarray:
+    work = current_work()
+    if not is_ordered:
+        return np.column_stack(build_tree(space, method, work))
+    from hcluster_cli.dendrogram.optimal_order import check_orderable, optimally_ordered
+
+    check_orderable(space.rows)
+    return np.column_stack(optimally_ordered(build_tree(space, method, work), space, work))
+
+
+def _space_of(y: Any, method: Agnes | Diana, metric: Any, options: dict[str, Any]) -> Space:
     is_condensed, work = len(shape_of(y)) == 1, current_work()
     weights = options.get("weights")
     if is_condensed or callable(metric):
@@ -193,8 +258,7 @@ def _linkage_matrix(
             raise ValueError("this method is defined for the euclidean metric only.")
         check_settings(method, preparation, Cutting())  # As in SciPy, a matrix has no metric.
         space = distances_of(y, metric, work)
-        space = replace(space, weights=weights_of(weights, space.rows))
-        return np.column_stack(build_tree(space, method, work))
+        return replace(space, weights=weights_of(weights, space.rows))
     if metric == "seuclidean":  # This is the same under any other scaling of the columns.
         metric, options = "euclidean", options | {"scale": "zscore"}
     if metric not in METRICS:
@@ -202,14 +266,15 @@ def _linkage_matrix(
     preparation = _preparation(metric, **options)
     check_settings(method, preparation, Cutting())
     dataset = dataset_of(y, preparation, weights, work)
-    space = dataset.space(dataset.rows, settings.is_approximate(method))
-    return np.column_stack(build_tree(space, method, work))
+    return dataset.space(dataset.rows, settings.is_approximate(method))
 
 
 def _clustered(
     X: ArrayLike,
     method: Method,
     k: Counts,
+    extras: Extras | None = None,
+    /,
     *,
     height: Heights = None,
     min_size: int | None = None,
@@ -220,9 +285,24 @@ def _clustered(
 ) -> tuple[HeldClustering, Cutting]:
     preparation, weights = _preparation(metric, **options), options.get("weights")
     cutting = _cutting(k, height, min_size, weights is not None, refine=refine, seed=seed)
+    return _cluster_table(X, method, preparation, weights, cutting, extras or Extras()), cutting
+
+
+def _cluster_table(
+    X: ArrayLike,
+    method: Method,
+    preparation: Preparation,
+    weights: Any,
+    cutting: Cutting,
+    extras: Extras,
+) -> HeldClustering:
     check_settings(method, preparation, cutting)
+    settings.enforce(settings.extras_rules(extras, method, preparation, cutting))
     dataset = dataset_of(X, preparation, weights, current_work(), isinstance(method, Birch))
-    return cluster(dataset, method, cutting, needs_whole_tree=False), cutting
+    check_size(extras, dataset.count_rows(), len(dataset.info.feature_names))
+    clustering = cluster(dataset, method, cutting, extras.need_tree)
+    add_extras(clustering, dataset, method, cutting, extras)
+    return clustering
 
 
 def _preparation(

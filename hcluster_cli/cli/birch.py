@@ -28,6 +28,7 @@ Examples:
 @options.metric(choices.BIRCH_METRICS)
 @options.cutting
 @options.output()
+@options.stability
 @options.table
 @options.scheduler
 @options.running

@@ -1,11 +1,17 @@
 """The options of the command that cannot go together. The library has rules for its own."""
 
-from pathlib import Path
-
-from hcluster_cli import choices
-from hcluster_cli.clustering.settings import Birch, Cure, Rules, check_settings, enforce
+from hcluster_cli.clustering.settings import (
+    Birch,
+    Cure,
+    Rules,
+    check_settings,
+    enforce,
+    extras_rules,
+)
 from hcluster_cli.io.names import TYPED_SUFFIXES, UNWRITTEN_SUFFIXES, suffixes_of
 
+from .numbering_checks import numbering_rules
+from .picture_checks import picture_rules
 from .request import Request, TreeFile
 
 
@@ -14,12 +20,8 @@ def check(request: Request) -> None:
     enforce(_cutting(request), _output(request), _input(request))
     method = None if isinstance(request.method, TreeFile) else request.method
     check_settings(method, request.preparation, request.cutting)
-    enforce(_method(request))
-
-
-def picture_kind(path: str) -> str:
-    """Return the kind of picture that a file's name asks for."""
-    return Path(path).suffix.lower().removeprefix(".")
+    enforce(extras_rules(request.extras, method, request.preparation, request.cutting))
+    enforce(_method(request), _extras(request), numbering_rules(request), picture_rules(request))
 
 
 def _cutting(request: Request) -> Rules:
@@ -64,11 +66,6 @@ def _output(request: Request) -> Rules:
         message = f"{option} is for --format {' and '.join(formats)}, not {output.format}."
         yield is_given and output.format not in formats, message
     yield from keeping_rules(output.append, output.keep)
-    for option, path in (("--plot", output.plot), ("--heatmap", output.heatmap)):
-        is_unknown = path is not None and picture_kind(path) not in choices.PICTURE_KINDS
-        yield is_unknown, f"{option} {path}: end the name in .png, .svg or .pdf."
-    is_picture = output.path and picture_kind(output.path) in choices.PICTURE_KINDS
-    yield is_picture, f"--output writes text. For a picture, give --plot {output.path}."
     yield from table_name_rules(output.path, output.tree)
     is_typed = output.path and suffixes_of(output.path)[0] in TYPED_SUFFIXES
     yield (
@@ -132,6 +129,7 @@ def _input(request: Request) -> Rules:
     if not request.files:
         for_points |= {
             "--heatmap": output.heatmap,
+            "--optimal-order": request.extras.optimal_order,
             "--format distances": output.format == "distances",
         }
         for option, is_given in for_points.items():
@@ -167,3 +165,22 @@ def _method(request: Request) -> Rules:
             "--drop-outliers gives no tree. Leave it out, or ask for assignments, clusters, "
             "scores, representatives or --plot.",
         )
+
+
+def _extras(request: Request) -> Rules:
+    extras, output = request.extras, request.output
+    yield (
+        extras.bootstrap and request.distances,
+        "--bootstrap resamples the features, and a file of distances has none. To resample the "
+        "rows, give --stability N.",
+    )
+    shows_support = output.format in ("merges", "newick", "forest", "clusters") or output.tree
+    yield (
+        extras.bootstrap and not (shows_support or output.has_picture),
+        f"--format {output.format} has no place for what --bootstrap or --stability find. Give "
+        "-f clusters, or for --bootstrap also -f merges, -f newick, --tree FILE or a picture.",
+    )
+    yield (
+        extras.stability and output.format != "clusters",
+        f"--stability is for --format clusters, not {output.format}.",
+    )

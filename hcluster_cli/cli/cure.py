@@ -62,6 +62,8 @@ Examples:
 @options.metric(choices.CURE_METRICS)
 @options.cutting
 @options.output((*choices.FORMATS, "representatives"))
+@options.bootstrap
+@options.stability
 @options.table
 @options.scheduler
 @options.running

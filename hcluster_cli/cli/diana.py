@@ -23,6 +23,8 @@ Examples:
 @options.any_metric
 @options.cutting
 @options.output()
+@options.bootstrap
+@options.stability
 @options.table
 @options.distances
 @options.running

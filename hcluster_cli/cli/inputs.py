@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from hcluster_cli.choices import REPORT_FORMATS
 from hcluster_cli.clustering.cluster import cluster, cut_tree, fit_model, unclustered
+from hcluster_cli.clustering.extras import add_extras, add_to_tree, check_size
 from hcluster_cli.clustering.labelling import label_stream
 from hcluster_cli.clustering.results import Clustering
 from hcluster_cli.clustering.settings import MOST_ROWS_UNSAMPLED, Agnes, Birch, Cure, Method
@@ -66,14 +67,16 @@ class Inputs:
 
     @property
     def _is_space_spare(self) -> bool:
-        return not (self.request.measures_clusters or self.request.output.has_picture)
+        request = self.request
+        is_drawn = request.output.has_picture
+        return not (request.measures_clusters or request.extras.need_space or is_drawn)
 
     def _reader(self, sources: list[Source], preparation: Preparation) -> Reader:
         tables = open_tables(sources, preparation.table)
         return reader_of(tables, for_reading(self.request, preparation, tables[0]), self.work)
 
     def _cluster_held(self, dataset: Dataset, method: Method) -> Clustering:
-        output, cutting = self.request.output, self.request.cutting
+        output, cutting, extras = self.request.output, self.request.cutting, self.request.extras
         if output.format == "distances":
             _check_matrix_size(len(dataset.rows.points))
             if not cutting.total and not output.shows_tree:
@@ -81,7 +84,11 @@ class Inputs:
         # A refined cluster's height is that of whichever subtree it equals, however deep that lies.
         needs_heights = cutting.refine and output.format == "clusters"
         needs_score = self.summarises and dataset.count_rows() <= _MOST_ROWS_FOR_COEFFICIENT
-        return cluster(dataset, method, cutting, output.shows_tree or needs_heights or needs_score)
+        needs_tree = output.shows_tree or extras.need_tree or needs_heights or needs_score
+        check_size(extras, len(dataset.rows.points), len(dataset.info.feature_names))
+        clustering = cluster(dataset, method, cutting, needs_tree)
+        add_extras(clustering, dataset, method, cutting, extras)
+        return clustering
 
     def _cluster_distances(
         self, source: Source, method: Method, options: DistanceOptions
@@ -131,13 +138,17 @@ class Inputs:
             _check_matrix_size(batches.count_rows(0))
         needs_rows = output.format in (*REPORT_FORMATS, "distances") or output.compare is not None
         needs_rows = needs_rows or bool(output.plot and cutting.total) or cutting.refine
+        needs_rows = needs_rows or output.numbers_from is not None
         needs_rows = needs_rows or (isinstance(method, Cure) and method.sampling == "farthest")
         riders = open_riders(batches.info, None, self.metadata, work)
         check_named(riders, request)
         dataset = Dataset(batches, work, request.leaves_units_open)
         if not needs_rows:
-            return label_stream(fit_model(dataset, method, cutting), dataset, cutting), riders
+            model = fit_model(dataset, method, cutting)
+            add_to_tree(model, dataset, method, request.extras, cutting.seed)
+            return label_stream(model, dataset, cutting), riders
         clustering = cluster(dataset, method, cutting)
+        add_extras(clustering, dataset, method, cutting, request.extras)
         if riders.metadata:
             riders.metadata.rows_of(clustering.rows.ids)
             riders.metadata.report(work)
@@ -158,6 +169,7 @@ class Inputs:
             return cut_tree(stored.tree, batches.rows, None, info, request.cutting, work), riders
         if request.output.format == "distances":
             _check_matrix_size(stored.tree.leaves)
+        check_size(request.extras, stored.tree.leaves, 0)
         needs_points = not self._is_space_spare
         names_features = bool(preparation.columns or preparation.categories)
         if not needs_points and not (names_features and request.output.format == "profile"):
@@ -170,7 +182,9 @@ class Inputs:
             space = dataset.space(rows)
             if request.measures_clusters:
                 warn_of_contradiction(tree, space, work)
-        return cut_tree(tree, rows, space, dataset.info, request.cutting, work), riders
+        clustering = cut_tree(tree, rows, space, dataset.info, request.cutting, work)
+        add_to_tree(clustering.fit, dataset, None, request.extras, request.cutting.seed)
+        return clustering, riders
 
 
 def _lenient(preparation: Preparation) -> Preparation:

@@ -10,7 +10,8 @@ import click
 from click.core import ParameterSource
 
 from hcluster_cli.choices import NEWICK_SUFFIXES
-from hcluster_cli.clustering.settings import Cutting, Method, least_size
+from hcluster_cli.clustering.settings import Cutting, Extras, Method, least_size
+from hcluster_cli.display.options import FigureOptions
 from hcluster_cli.display.terminal import Terminal
 from hcluster_cli.io.distances.options import DistanceOptions
 from hcluster_cli.io.names import suffixes_of
@@ -87,7 +88,9 @@ def _request(
             Preparation, given, table=table_options(given), answer=output.compare
         ),
         cutting=from_options(Cutting, given, **cuts),
+        extras=from_options(Extras, given),
         output=output,
+        figure=from_options(FigureOptions, given),
         distances=from_options(DistanceOptions, given) if has_distances else None,
         metadata=given["metadata"],
         scheduler=given.get("scheduler"),

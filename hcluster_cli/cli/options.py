@@ -140,6 +140,18 @@ cutting = _group(
 )
 
 
+bootstrap = count(
+    "Trust",
+    "--bootstrap N",
+    "Resample the features as pvclust does, N times at each of ten sizes, and give each merge "
+    "its support, au and bp.",
+)
+stability = count(
+    "Trust",
+    "--stability N",
+    "Resample the rows N times, and add each cluster's mean best Jaccard index to -f clusters.",
+)
+
 output_file = path(
     "Output",
     "-o --output FILE",
@@ -153,6 +165,43 @@ keep = option(
     "--keep LIST",
     "Write just these columns beside the id, or the medoid's cells in them with -f clusters.",
     multiple=True,
+)
+
+
+_numbering = _group(
+    path(
+        "Keeping numbers",
+        "--numbers-from FILE",
+        "Earlier assignments, whose numbers the clusters keep. It may be the file that -o replaces.",
+    ),
+    path(
+        "Keeping numbers",
+        "--changes FILE",
+        "Add to this log which clusters are new, grown, shrunk, merged, split or gone.",
+    ),
+)
+_pictures = _group(
+    path(
+        "Pictures", "--plot FILE", "Draw the dendrogram beside a scatter plot (.png, .svg or .pdf)."
+    ),
+    path("Pictures", "--heatmap FILE", "Draw the table in leaf order beside its dendrogram."),
+    option(
+        "Pictures",
+        "--annotate LIST",
+        "Draw these riding columns or metadata as bars, along the side that their ids match.",
+        multiple=True,
+    ),
+    option(
+        "Pictures",
+        "--heatmap-scale NAME",
+        "Colour by z-scores of each row or column, or by the values (none). By default row under "
+        "a correlation, and else column.",
+        type=click.Choice(["row", "column", "none"], case_sensitive=False),
+    ),
+    count("Pictures", "--only CLUSTER", "Draw this cluster alone, with every leaf named."),
+    option("Pictures", "--title TEXT", "By default, the method and its settings."),
+    option("Pictures", "--size WxH", "The width and height in inches."),
+    option("Pictures", "--colours NAME", "A matplotlib colour map."),
 )
 
 
@@ -183,13 +232,18 @@ def output(formats: Sequence[str] = choices.FORMATS) -> Decorator:
         flag(
             "Output", "--leaf-order", "Write the rows, or -f distances, in the dendrogram's order."
         ),
+        flag(
+            "Output",
+            "--optimal-order",
+            "Flip the tree's branches so that neighbouring leaves are as near as they can be.",
+        ),
         file(
             "--tree FILE",
             "Also save the whole tree: Newick for .nwk, .newick or .tre, else merges.",
         ),
         file("--save-model FILE", "Also save what hcluster assign needs to label new rows."),
-        file("--plot FILE", "Draw the dendrogram beside a scatter plot (.png, .svg or .pdf)."),
-        file("--heatmap FILE", "Draw the table in leaf order beside its dendrogram."),
+        _numbering,
+        _pictures,
     )
 
 
@@ -235,6 +289,13 @@ _preparing = _group(
     count("Preparing", "--top-rows N", "Keep the N rows of greatest variance."),
     flag("Preparing", "--transpose", "Cluster the columns instead of the rows."),
     choice("Preparing", "--missing", choices.MISSING_RULES, "What to do about missing cells"),
+    option(
+        "Preparing",
+        "--min-called SHARE",
+        "With --metric alleles, a row with less of its loci called is a missing row; 0.5 if not "
+        "given.",
+        type=Number(min=0, max=1),
+    ),
     choice("Preparing", "--scale", choices.SCALINGS, "How to put the features on one scale"),
 )
 layout = _group(

@@ -88,14 +88,17 @@ def _tree_as(
     ids, cuts = fit.leaves.kept_ids, [partition.shown_cut() for partition in partitions]
     if kind == "merges":
         form = table_form(fit.info, target)
-        return table_bytes(merge_columns(tree, id_column(ids, fit.info, form), cuts), form, work)
+        columns = [*merge_columns(tree, id_column(ids, fit.info, form), cuts)]
+        if fit.support and tree.leaves > 1:
+            columns += fit.support._asdict().items()
+        return table_bytes(columns, form, work)
     from hcluster_cli.io.newick import forest_bytes, newick_bytes
 
-    cut = cuts[0] if cuts else None
+    cut, support = cuts[0] if cuts else None, fit.support.au if fit.support else None
     if kind == "forest" and cut:
-        return forest_bytes(tree, ids, cut.roots, work)
+        return forest_bytes(tree, ids, cut.roots, work, support)
     if kind == "newick":
-        return newick_bytes(tree, ids, cut, work)
+        return newick_bytes(tree, ids, cut, work, support)
     import shutil
 
     from hcluster_cli.display.text_tree import text_dendrogram

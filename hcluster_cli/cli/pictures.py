@@ -11,10 +11,11 @@ from hcluster_cli.display.picture import HeatmapTable, Picture, Scattered, z_sco
 from hcluster_cli.errors import DataError
 from hcluster_cli.metrics.measure import measure
 from hcluster_cli.prepare.fitted import FittedPreparation
+from hcluster_cli.prepare.riding import Riders
 from hcluster_cli.prepare.rows import Rows, widened
 from hcluster_cli.runtime.work import Work
 
-from .checks import picture_kind
+from .picture_checks import picture_kind
 from .report import title_of
 from .request import Request
 
@@ -24,7 +25,7 @@ _MOST_CELLS_COMPARED = 20_000_000
 _MOST_COLUMNS_AVERAGED = 5_000
 
 
-def plot(clustering: Clustering, request: Request, path: str, work: Work) -> bytes:
+def plot(clustering: Clustering, riders: Riders, request: Request, path: str, work: Work) -> bytes:
     """Draw the dendrogram beside a scatter plot of the rows, or else of the leaves."""
     picture, columns = _picture(clustering, request)
     rows, labels, fitted = clustering.fit.leaves, None, clustering.fit.info.fitted
@@ -45,7 +46,9 @@ def plot(clustering: Clustering, request: Request, path: str, work: Work) -> byt
     return plot_bytes(picture, picture_kind(path))
 
 
-def heatmap(clustering: Clustering, request: Request, path: str, work: Work) -> bytes:
+def heatmap(
+    clustering: Clustering, riders: Riders, request: Request, path: str, work: Work
+) -> bytes:
     """Draw the leaves' features, or else their distances, beside the dendrogram."""
     picture, columns = _picture(clustering, request)
     if picture.tree and len(columns):

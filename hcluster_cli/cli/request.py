@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hcluster_cli.choices import TREE_FORMATS, UNIT_FREE_METRICS
-from hcluster_cli.clustering.settings import Cutting, Method
+from hcluster_cli.clustering.settings import Cutting, Extras, Method
+from hcluster_cli.display.options import FigureOptions
 from hcluster_cli.io.distances.options import DistanceOptions
 from hcluster_cli.prepare.options import Preparation
 
@@ -39,6 +40,8 @@ class Output:
     keep: tuple[str, ...]
     representative_by: str | None
     compare: str | None
+    numbers_from: str | None
+    changes: str | None
 
     @property
     def lists_leaves(self) -> bool:
@@ -70,7 +73,9 @@ class Request:
     """The table. For a stored tree, there need be none."""
     preparation: Preparation
     cutting: Cutting
+    extras: Extras
     output: Output
+    figure: FigureOptions
     distances: DistanceOptions | None
     """How to take the values, if the file holds distances or similarities and not points."""
     metadata: str | None

@@ -60,7 +60,8 @@ def run(request: Request, work: Work, terminal: Terminal, temporary: TemporaryFi
             for target, draw in ((plot, pictures.plot), (heatmap, pictures.heatmap)):
                 if target:
                     work.progress("Drawing", 0, None)
-                    target.write([draw(clustering, request, target.path, work)], is_escaped=True)
+                    picture = draw(clustering, riders, request, target.path, work)
+                    target.write([picture], is_escaped=True)
         # It may read the input again, and so comes while a failure still leaves nothing written.
         summary = summary_of(clustering, request, descriptions) if terminal.shows_summary else None
         main.write(text, is_escaped)

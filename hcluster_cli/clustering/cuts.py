@@ -9,7 +9,7 @@ from hcluster_cli.dendrogram import cutting as tree_cuts
 from hcluster_cli.dendrogram.cutting import Cut, cuts_at_counts, cuts_at_heights, height_and_gap
 from hcluster_cli.dendrogram.scores import silhouettes
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.errors import DataError, UsageError, counted
+from hcluster_cli.errors import TooFewClustersError, UsageError, counted
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.runtime.work import Work
 
@@ -52,9 +52,10 @@ def make_cuts(
         return []
     most = tree_cuts.most_clusters(tree, is_large)
     if (wanted := max(cutting.counts, default=1)) > most:
-        raise DataError(
+        raise TooFewClustersError(
             f"no cut gives {counted(wanted, 'cluster')} of at least {cutting.min_size} rows; the "
-            f"most is {most}. Lower {'-k or ' if most else ''}--min-size."
+            f"most is {most}. Lower {'-k or ' if most else ''}--min-size.",
+            most,
         )
     # Without counts, a range is compared. A tree too small for that has only its finest cut.
     compared = range(2, min(MOST_COMPARED, most, tree.leaves - 1) + 1)

@@ -1,7 +1,8 @@
 """What clustering gives: a fit over some leaves, and for each cut the clusters of the rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from hcluster_cli.prepare.info import TableInfo
 from hcluster_cli.prepare.rows import Rows
 
 from .prototypes import Prototypes
+
+if TYPE_CHECKING:
+    from hcluster_cli.dendrogram.support import Support
 
 
 @dataclass
@@ -24,6 +28,8 @@ class Fit:
     """CURE has none where it drops outliers."""
     cuts: list[Cut]
     leaf_noun: str
+    support: "Support | None" = field(default=None, kw_only=True)
+    """For each merge of the tree, if it was bootstrapped."""
 
     @property
     def whole_tree(self) -> Dendrogram | None:
@@ -93,3 +99,5 @@ class HeldClustering(Clustering):
     space: Space | None
     """The rows' space. A stored tree without its data has none."""
     labels: list[np.ndarray]
+    stability: np.ndarray | None = None
+    """For each cluster of the first cut, by its number, if the rows were resampled."""

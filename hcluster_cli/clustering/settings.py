@@ -16,6 +16,7 @@ from hcluster_cli.prepare.options import Preparation
 
 # By default, CURE clusters up to so many rows whole, and a larger table by a sample of so many.
 MOST_ROWS_UNSAMPLED, DEFAULT_SAMPLE = 20_000, 10_000
+MOST_RESAMPLES = 1_000_000
 _EVERY_ROW = Decimal(100)
 _GREATEST_DISTANCES: dict[str, tuple[float, str]] = {
     **dict.fromkeys(["hamming", "jaccard"], (1, "a share of the columns, not a count")),
@@ -111,6 +112,27 @@ class Cutting:
         return len(self.counts) + len(self.heights) + self.auto
 
 
+@dataclass(frozen=True)
+class Extras:
+    """What to work out once the table is clustered."""
+
+    optimal_order: bool = False
+    bootstrap: int | None = None
+    """How many resamples of the features to take at each of ten sizes."""
+    stability: int | None = None
+    """How many resamples of the rows to take."""
+
+    @property
+    def need_tree(self) -> bool:
+        """Say if any of them is a property of the whole tree."""
+        return self.optimal_order or bool(self.bootstrap)
+
+    @property
+    def need_space(self) -> bool:
+        """Say if any of them measures the rows again."""
+        return self.need_tree or bool(self.stability)
+
+
 def least_size(min_size: int | None, is_weighted: bool) -> int:
     """Check a `--min-size`, and return it as a `Cutting` holds it."""
     if min_size is None:
@@ -156,6 +178,29 @@ def check_settings(method: Method | None, preparation: Preparation, cutting: Cut
         enforce(_method_rules(method, preparation, cutting))
         if not has_ward_heights(method):
             check_heights(cutting, preparation.metric)
+
+
+def extras_rules(
+    extras: Extras, method: Method | None, preparation: Preparation, cutting: Cutting
+) -> Rules:
+    """Refuse extras that the method, the metric or the cuts do not allow."""
+    for option, count in (("--bootstrap", extras.bootstrap), ("--stability", extras.stability)):
+        if count is not None:
+            yield whole_number(option, count)
+            yield count > MOST_RESAMPLES, f"{option} takes at most {MOST_RESAMPLES:,} resamples."
+    yield (
+        extras.need_tree and isinstance(method, Cure) and method.drop_outliers,
+        "--drop-outliers gives no tree, which --optimal-order and --bootstrap need.",
+    )
+    yield (
+        extras.bootstrap and preparation.metric == "mahalanobis",
+        "--bootstrap repeats columns, for which --metric mahalanobis is undefined. Give "
+        "--stability N.",
+    )
+    yield (
+        extras.stability and cutting.total != 1,
+        "--stability needs one cut: give -k N, -k auto or --height H.",
+    )
 
 
 def check_heights(

@@ -33,21 +33,29 @@ def cluster_table(
 ) -> NamedColumns:
     """Describe each cluster of the first cut by its size, height, medoid and means.
 
-    Only a cluster that is a subtree has a height. Outliers, cluster 0, have no medoid either.
+    Only a cluster that is a subtree has a height and support. Outliers, cluster 0, have no medoid.
     With a number for each point as its `merits`, the member with the highest is the representative.
     `cells_of` gives further columns for the medoids, which it takes as points or as -1.
     """
     fit, rows, labels = clustering.fit, clustering.rows, clustering.labels[0]
     sizes = clustering.partitions[0].sizes
     numbers, heights = np.flatnonzero(sizes), np.full(len(sizes), np.nan)
+    support = np.full((2, len(sizes)), np.nan)
     if tree := fit.merges:
         leaf_labels = clustering.partitions[0].shown_cut().labels
         nodes, owners = cluster_nodes(tree, leaf_order(tree), leaf_labels)
         heights[owners] = node_heights(tree)[nodes]
+        if fit.support:  # A lone leaf is in every tree, and so has none.
+            is_merge = nodes >= tree.leaves
+            support[:, owners[is_merge]] = np.array(fit.support)[:, nodes[is_merge] - tree.leaves]
     members, medoid = cluster_members(labels), np.full(len(numbers), -1)
     if clustering.space:
         medoid[numbers > 0] = medoids(clustering.space, members, work)
     columns = [("cluster", numbers), ("size", sizes[numbers]), ("height", heights[numbers])]
+    if fit.support:
+        columns += zip(fit.support._fields, support[:, numbers], strict=True)
+    if clustering.stability is not None:
+        columns.append(("stability", clustering.stability[numbers]))
     columns.append(("medoid", _ids_of(medoid, rows)))
     if merits is not None:
         best = np.full(len(numbers), -1)

@@ -67,9 +67,9 @@ class Terminal:
         if not self._quiet:
             self._say(f"hcluster: {text}")
 
-    def announce(self, seconds: float, quicker: str) -> None:
-        """Say that an exact job will take long, while there is still time to choose another way."""
-        self.note(f"the exact tree will take about {in_words(seconds)}. Quicker: {quicker}.")
+    def announce(self, job: str, seconds: float, quicker: str) -> None:
+        """Say that a job will take long, while there is still time to choose another way."""
+        self.note(f"{job} will take about {in_words(seconds)}. Quicker: {quicker}.")
 
     def warn(self, text: str) -> None:
         """Say it once, though a job that reads its input again may find it again."""

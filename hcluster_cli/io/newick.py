@@ -19,28 +19,41 @@ from .writing import as_arrow, block_slices
 _NEEDS_QUOTES = r"""^$|[][()':;,"{}=\\\pZ\t-\r\x1c-\x1f\x85]"""
 
 
-def newick_bytes(tree: Dendrogram, ids: np.ndarray, cut: Cut | None, work: Work) -> Iterator[bytes]:
-    """Yield the tree. With a cut, each inner node that is exactly a cluster is `cluster_N`."""
-    placed = leaf_order(tree)
-    cluster = np.zeros(len(placed.start), np.int32)
-    if cut is not None:
+def newick_bytes(
+    tree: Dendrogram,
+    ids: np.ndarray,
+    cut: Cut | None,
+    work: Work,
+    support: np.ndarray | None = None,
+) -> Iterator[bytes]:
+    """Yield the tree, with each merge's `support` as its label.
+
+    Without that, each inner node that is exactly a cluster of the cut is `cluster_N`.
+    """
+    placed, inner = leaf_order(tree), _support_labels(tree, support)
+    if cut is not None and support is None:
         nodes, numbers = cluster_nodes(tree, placed, cut.labels)
-        cluster[nodes] = numbers * (nodes >= tree.leaves)
-    yield from _branches(tree, placed, _root_children(tree), ids, cluster, work)
-    yield b")%b;\n" % (_cluster_label(cluster[-1]).encode() if cluster[-1] else b"")
+        pairs = zip(nodes.tolist(), numbers.tolist(), strict=True)
+        inner = {node: f"cluster_{number}" for node, number in pairs if node >= tree.leaves}
+    yield from _branches(tree, placed, _root_children(tree), ids, inner, work)
+    yield b")%b;\n" % inner.get(2 * tree.leaves - 2, "").encode()
 
 
 def forest_bytes(
-    tree: Dendrogram, ids: np.ndarray, roots: np.ndarray, work: Work
+    tree: Dendrogram,
+    ids: np.ndarray,
+    roots: np.ndarray,
+    work: Work,
+    support: np.ndarray | None = None,
 ) -> Iterator[bytes]:
     """Yield these subtrees as the children of one root, which stands at the whole tree's height."""
-    placed = leaf_order(tree)
-    yield from _branches(tree, placed, roots, ids, np.zeros(len(placed.start), np.int32), work)
+    yield from _branches(tree, leaf_order(tree), roots, ids, _support_labels(tree, support), work)
     yield b");\n"
 
 
-def _cluster_label(number: int) -> str:
-    return f"cluster_{number}"
+def _support_labels(tree: Dendrogram, support: np.ndarray | None) -> dict[int, str]:
+    values = [] if support is None else support.tolist()
+    return {node: f"{value:.3f}" for node, value in enumerate(values, tree.leaves)}
 
 
 def _branches(
@@ -48,10 +61,10 @@ def _branches(
     placed: LeafOrder,
     branches: np.ndarray,
     ids: np.ndarray,
-    cluster: np.ndarray,
+    inner: dict[int, str],
     work: Work,
 ) -> Iterator[bytes]:
-    """Yield all that comes before the root's `)`. `cluster` labels each node where it is not 0."""
+    """Yield all that comes before the root's `)`. `inner` has the labels of some merges."""
     leaves = tree.leaves
     _, start, parent = placed
     stop = start + node_sizes(tree)
@@ -62,20 +75,22 @@ def _branches(
     length[branches] = (height[-1] - height[branches]) / 2
     opening = np.bincount(start[nodes[nodes >= leaves]], minlength=leaves)
     opening[0] += 1  # The root.
+    has_label = np.zeros(len(start), bool)
+    has_label[list(inner)] = True
 
     def block(rows: slice) -> bytes:
         block_nodes = nodes[rows]
         is_leaf = block_nodes < leaves
         marks = _marks(is_leaf, start[block_nodes[is_leaf]], opening)
         leaf_ids = cells_of(as_arrow(ids[block_nodes[is_leaf]]))
-        numbers = cluster[block_nodes]
-        names = arrow.from_strings(list(map(_cluster_label, numbers[numbers > 0].tolist())))
+        is_named = has_label[block_nodes]
+        names = arrow.from_strings([inner[node] for node in block_nodes[is_named].tolist()])
         labels = pa.concat_arrays(
             [arrow.from_strings([""]), quoted(leaf_ids, "'", _NEEDS_QUOTES), names]
         )
         label_of = np.zeros(len(block_nodes), np.int64)
         label_of[is_leaf] = 1 + np.arange(len(leaf_ids))
-        label_of[numbers > 0] = 1 + len(leaf_ids) + np.arange(len(names))
+        label_of[is_named] = 1 + len(leaf_ids) + np.arange(len(names))
         cells = [marks, arrow.call("take", labels, label_of), ":", float_cells(length[block_nodes])]
         return arrow.bytes_of(join(cells))[0].tobytes()
 

@@ -16,6 +16,7 @@ from hcluster_cli.runtime.work import Work, current_work
 
 from . import formulas, transforms
 from .condensed import DISTANCES_PER_TASK, pairs_at
+from .distances import condensed_matrix
 from .precision import TOP_EXPONENT, exponent_for_differences, powers_can_vanish, range_exponent
 from .space import Space
 
@@ -96,6 +97,17 @@ def given_distances(condensed: np.ndarray, position: np.ndarray, work: Work) -> 
     exponent = max(math.frexp(top)[1] - TOP_EXPONENT // 2, -1000)
     formula = formulas.Precomputed((condensed, len(position), 2.0**-exponent))
     return Space(position[:, None] * 1.0, formula, 1.0, exponent)
+
+
+def subspace(space: Space, rows: np.ndarray, work: Work) -> Space:
+    """Return a space of these rows alone. Given distances get a matrix of their own."""
+    taken = space.take(rows)
+    if not isinstance(space.formula, formulas.Precomputed):
+        return taken
+    order = np.argsort(taken.points[:, 0])
+    matrix = condensed_matrix(space.formula, taken.points[order], work)
+    formula = formulas.Precomputed((matrix if len(matrix) else np.zeros(1), len(rows), 1.0))
+    return replace(taken, source=np.argsort(order)[:, None] * 1.0, formula=formula)
 
 
 def _embedded(

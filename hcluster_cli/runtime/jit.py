@@ -44,6 +44,11 @@ def inlined(function: Function) -> Function:
     return jitable(function, forceinline=True)
 
 
+def allocating(function: Function) -> Function:
+    """Let a `ListKernel` call a function that keeps a list of its own."""
+    return jitable(function, _nrt=True)
+
+
 def loop_form_of(array_form: Callable[..., Any], **options: Any) -> Callable[[Function], Function]:
     """Have kernels run the decorated loop wherever they call the NumPy function `array_form`."""
 

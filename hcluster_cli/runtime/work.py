@@ -30,8 +30,8 @@ class Work:
     warn: Callable[[str], None] = _ignore
     before_compiling: Callable[[], None] = _ignore
     """Is called for each kernel that is not in the compile cache."""
-    announce: Callable[[float, str], None] = _ignore
-    """Takes the seconds that a long job is about to take, and the ways that would be quicker."""
+    announce: Callable[[str, float, str], None] = _ignore
+    """Takes a long job, the seconds that it will take, and the ways that would be quicker."""
     compiles_eagerly: bool = False
     """Whether the time to start Numba counts for nothing, as in a program of many calls."""
     has_compiled: bool = False

@@ -62,7 +62,7 @@ def frame(cell):
         (lambda: hc.linkage(pdist(POINTS), scale="zscore"), "for a table"),
         (lambda: hc.linkage(POINTS, missing="drop"), "remove incomplete rows"),
         (lambda: hc.linkage(POINTS, threads=0), "^threads must be"),
-        (lambda: hc.linkage(POINTS, optimal_ordering=True), "optimal_leaf_ordering"),
+        (lambda: hc.bootstrap(POINTS), "stability"),
         (lambda: hc.diana(POINTS, split="half"), "^split must be"),
         (lambda: hc.cure(POINTS), "^give k or height"),
         (lambda: hc.cure(POINTS, 2, shrink=2), "^shrink must be"),

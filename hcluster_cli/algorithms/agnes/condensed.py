@@ -37,7 +37,9 @@ class _Round(NamedTuple):
 
 
 @with_methods
-class _MatrixSteps(NamedTuple):
+class MatrixSteps(NamedTuple):
+    """The single steps on a condensed matrix."""
+
     matrix: np.ndarray
     linkage: Linkage
     offsets: np.ndarray
@@ -85,12 +87,12 @@ class CondensedClusters(Clusters):
     def __init__(self, matrix: np.ndarray, linkage: Linkage, slots: Slots, work: Work) -> None:
         self._matrix, self._linkage, self.slots, self._work = matrix, linkage, slots, work
 
-    def steps(self) -> _MatrixSteps:
+    def steps(self) -> MatrixSteps:
         is_active, count = self.slots.is_active, len(self.slots.leaf)
         first_inactive = np.append(is_active, False).argmin()
         offsets = row_offset(np.where(is_active, np.arange(count), first_inactive), count)
         state = np.array([-1, first_inactive])
-        return _MatrixSteps(self._matrix, self._linkage, offsets, np.zeros(count), state)
+        return MatrixSteps(self._matrix, self._linkage, offsets, np.zeros(count), state)
 
     def search(self, stale: np.ndarray) -> None:
         def search(start: int, stop: int) -> None:
@@ -116,7 +118,16 @@ class CondensedClusters(Clusters):
 
 
 @inlined
-def _read_column(steps: _MatrixSteps, slot: int) -> None:
+def rewind(steps: MatrixSteps) -> None:
+    """Make the steps ready for a new matrix, in which all slots are active."""
+    count = len(steps.column)
+    steps.state[_IN_COLUMN], steps.state[_FIRST_INACTIVE] = -1, count
+    for slot in range(count):
+        steps.offsets[slot] = row_offset(slot, count)
+
+
+@inlined
+def _read_column(steps: MatrixSteps, slot: int) -> None:
     for other in range(slot):
         steps.column[other] = steps.matrix[np.uint64(steps.offsets[other] + slot)]
     steps.state[_IN_COLUMN] = slot

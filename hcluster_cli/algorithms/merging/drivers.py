@@ -13,7 +13,7 @@ import heapq
 
 import numpy as np
 
-from hcluster_cli.runtime.jit import ListKernel, inlined
+from hcluster_cli.runtime.jit import ListKernel, allocating, inlined
 from hcluster_cli.runtime.work import Work
 
 from .clusters import Clusters, Steps
@@ -104,8 +104,8 @@ def _heap_entry(slots: Slots, slot: int) -> tuple[int, int, int]:
     return int(rank(slots.distance[slot])), int(slots.tie[slot]), int(slot)
 
 
-@ListKernel
-def _merge_closest(steps: Steps, slots: Slots, log: MergeLog, done: int, count: int) -> None:
+@allocating
+def merge_closest(steps: Steps, slots: Slots, log: MergeLog, done: int, count: int) -> None:
     """Make `count` more merges, each of the closest pair.
 
     No pair is closer than the entry of whichever of the two searched last. So the top entry is
@@ -127,3 +127,6 @@ def _merge_closest(steps: Steps, slots: Slots, log: MergeLog, done: int, count: 
         if done < len(log.distance):  # The last cluster has no neighbour.
             steps.find_nearest(slots, slot)
             heapq.heappush(heap, _heap_entry(slots, slot))
+
+
+_merge_closest = ListKernel(merge_closest)

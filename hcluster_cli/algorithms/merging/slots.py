@@ -95,6 +95,15 @@ def reordered(slots: Slots, order: np.ndarray) -> Slots:
 
 
 @inlined
+def restore(slots: Slots, fresh: Slots) -> None:
+    """Undo all merges, by making the slots as `new_slots` made the `fresh` ones."""
+    for slot in range(len(slots.leaf)):
+        slots.is_active[slot], slots.leaf[slot], slots.version[slot] = True, fresh.leaf[slot], 0
+        slots.size[slot], slots.weight[slot] = fresh.size[slot], fresh.weight[slot]
+        postpone(slots, slot)
+
+
+@inlined
 def is_stale(slots: Slots, slot: Any) -> Any:
     """Say if the slot or its neighbour has merged since the slot last searched."""
     return slots.version[slots.neighbour[slot]] != slots.neighbour_version[slot]
