@@ -51,7 +51,7 @@ def theirs(peer, source):
     if name == "hcluster":
         return ours(" ".join(settings), source, THEIRS)
     if name == "R":
-        return ["Rscript", HERE / "diana.R", source, THEIRS]
+        return ["Rscript", HERE / "peers.R", settings[0], source, THEIRS, *settings[1:]]
     return [sys.executable, HERE / "peers.py", name, source, THEIRS, *settings]
 
 

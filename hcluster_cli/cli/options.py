@@ -172,7 +172,7 @@ _numbering = _group(
     path(
         "Keeping numbers",
         "--numbers-from FILE",
-        "Earlier assignments, whose numbers the clusters keep. It may be the file that -o replaces.",
+        "Earlier assignments, whose numbers the clusters keep. -o may replace that file.",
     ),
     path(
         "Keeping numbers",

@@ -87,6 +87,11 @@ def _jobs_on_all_pairs(metric: str) -> _Jobs:
         yield from ((widening, f"agnes --linkage {own}") for own in _linkages_for(metric))
     yield from ((noise, f"diana --split {split}") for split in choices.SPLITS)
     yield noise, "diana -k auto"
+    yield _Table(4600, 2), "agnes --optimal-order"
+    for linkage in _linkages_for(metric):
+        yield _Table(2000, widths[0]), f"agnes --linkage {linkage} -k 9 -f clusters --stability 10"
+        if metric not in ("haversine", "mahalanobis"):
+            yield _Table(400, 40), f"agnes --linkage {linkage} --bootstrap 5"
     if metric in choices.CURE_METRICS:
         yield noise, "cure --sample all --drop-outliers -k 9"
 

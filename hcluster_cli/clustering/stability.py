@@ -61,7 +61,7 @@ def stability_of(
     def score(resample: int, own: Work) -> np.ndarray:
         drawn = drawn_counts(cutting.seed, range(resample, resample + 1), len(order), len(order))
         chosen = order[drawn[0] > 0]
-        dataset = _Resample(rows.sample(chosen), subspace(space, chosen, own), fit.info, own)
+        dataset = _Resample(rows.sample(chosen), subspace(space, chosen), fit.info, own)
         possible = tuple(min(count, len(chosen)) for count in counts)
         found = _labels_of(dataset, method, replace(cutting, counts=possible, auto=False))
         return best_jaccard(labels[chosen], found, dataset.rows.weights, labels.max())

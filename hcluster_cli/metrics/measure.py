@@ -11,12 +11,12 @@ import numpy as np
 from hcluster_cli.choices import CORRELATIONS
 from hcluster_cli.errors import DataError, RowError
 from hcluster_cli.runtime.blas import matmul
+from hcluster_cli.runtime.memory import require_memory
 from hcluster_cli.runtime.sorting import sort_rows
 from hcluster_cli.runtime.work import Work, current_work
 
 from . import formulas, transforms
-from .condensed import DISTANCES_PER_TASK, pairs_at
-from .distances import condensed_matrix
+from .condensed import DISTANCES_PER_TASK, pairs_at, row_offset, row_slice
 from .precision import TOP_EXPONENT, exponent_for_differences, powers_can_vanish, range_exponent
 from .space import Space
 
@@ -99,14 +99,19 @@ def given_distances(condensed: np.ndarray, position: np.ndarray, work: Work) -> 
     return Space(position[:, None] * 1.0, formula, 1.0, exponent)
 
 
-def subspace(space: Space, rows: np.ndarray, work: Work) -> Space:
+def subspace(space: Space, rows: np.ndarray) -> Space:
     """Return a space of these rows alone. Given distances get a matrix of their own."""
     taken = space.take(rows)
     if not isinstance(space.formula, formulas.Precomputed):
         return taken
+    (given, items, factor), count = space.formula.parameter, len(rows)
     order = np.argsort(taken.points[:, 0])
-    matrix = condensed_matrix(space.formula, taken.points[order], work)
-    formula = formulas.Precomputed((matrix if len(matrix) else np.zeros(1), len(rows), 1.0))
+    positions = taken.points[order, 0].astype(np.int64)
+    require_memory(4 * count**2, f"A matrix of {count:,} rows", "Choose fewer rows.")
+    matrix = np.zeros(max(count * (count - 1) // 2, 1))
+    for row, offset in enumerate(row_offset(positions, items).tolist()):
+        matrix[row_slice(row, row + 1, count)] = given[offset + positions[row + 1 :]]
+    formula = formulas.Precomputed((matrix, count, factor))
     return replace(taken, source=np.argsort(order)[:, None] * 1.0, formula=formula)
 
 
