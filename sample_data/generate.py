@@ -113,10 +113,53 @@ def returns(rng):
     ]
 
 
+def sequenced_samples():
+    """Four cell lines, each with a control and a treated sample."""
+    lines = np.repeat(["A549", "H1299", "HCC827", "BEAS2B"], 2)
+    treatments = ["control", "treated"] * 4
+    return [[f"S{at + 1}", treatments[at], lines[at]] for at in range(8)]
+
+
+def read_counts(rng):
+    """Counts of 400 genes. Thirty answer to the treatment, and thirty differ by cell line."""
+    effects = np.zeros((400, 8))
+    effects[:30] = np.repeat([2, -2], 15)[:, None] * np.tile([0, 1], 4)
+    effects[30:60] = 2.2 * np.repeat(np.eye(4)[[0, 2]].repeat(15, axis=0), 2, axis=1)
+    levels = rng.lognormal(5.5, 1, (400, 1)) * rng.lognormal(0, 0.25, 8)
+    counts = rng.poisson(levels * np.exp(effects + rng.normal(0, 0.25, (400, 8))))
+    return [[f"gene{number}", *row] for number, row in enumerate(rng.permutation(counts), 1)]
+
+
+def allele_calls(rng):
+    """Calls as chewBBACA writes them: three outbreaks among sporadic isolates."""
+    sizes = [8, 6, 4, *[1] * 12]
+    founders = rng.integers(1, 6, (len(sizes), 120))
+    profiles = founders.repeat(sizes, axis=0)
+    is_new = rng.random(profiles.shape) < 0.018
+    cells = profiles.astype(object)
+    cells[is_new] = [f"INF-{6 + at}" for at in range(is_new.sum())]
+    is_uncalled = rng.random(profiles.shape) < 0.02
+    cells[is_uncalled] = rng.choice(["LNF", "PLOT3", "NIPH", "ASM"], is_uncalled.sum())
+    return [[f"iso{number:02}", *row] for number, row in enumerate(rng.permutation(cells), 1)]
+
+
+def genome_identities(rng, genomes):
+    """Pairs as FastANI lists them: both directions, and none between distant species."""
+    species = np.repeat([0, 1, 2, 3], [4, 3, 2, 1])
+    divergence = rng.uniform(0.3, 1.5, len(genomes))
+    for one, other in np.ndindex(len(genomes), len(genomes)):
+        if species[one] // 2 == species[other] // 2:
+            apart = divergence[one] + divergence[other] + rng.normal(0, 0.03)
+            apart += 0 if species[one] == species[other] else 14
+            identity = 100 if one == other else round(100 - apart, 4)
+            yield [genomes[one], genomes[other], identity, int(15 * identity), 1500]
+
+
 def write(name, header, rows):
     delimiter = "\t" if name.endswith(".tsv") else ","
     with (Path(__file__).parent / name).open("w", newline="") as file:
-        csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows([header, *rows])
+        lines = [header, *rows] if header else rows
+        csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(lines)
 
 
 def main():
@@ -143,6 +186,14 @@ def main():
     write("towns.csv", ["town", "lat", "lon", "population"], towns(rng))
     stocks = [f"{sector}{n}" for n in (1, 2, 3) for sector in ("BANK", "OIL", "TECH")]
     write("returns.csv", ["date", *stocks], returns(rng))
+    sequenced = sequenced_samples()
+    write("samples.csv", ["sample", "treatment", "cell"], sequenced)
+    write("counts.csv", ["gene", *(own[0] for own in sequenced)], read_counts(rng))
+    write("alleles.tsv", ["FILE", *(f"locus{n:03}" for n in range(1, 121))], allele_calls(rng))
+    genomes = [f"bin{number:02}.fa" for number in range(1, 11)]
+    write("ani.tsv", None, genome_identities(rng, genomes))
+    completeness = rng.uniform(70, 100, len(genomes)).round(1)
+    write("genomes.csv", ["genome", "completeness"], zip(genomes, completeness, strict=True))
     iris = load_iris()
     header = ["sepal_length", "sepal_width", "petal_length", "petal_width", "species"]
     species = iris.target_names[iris.target]
