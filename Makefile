@@ -21,6 +21,7 @@ lint: $(VENV)/has-lint
 bench: $(VENV)/has-peers
 	$(BIN)/python benchmarks/run.py $(ARGS)
 	$(BIN)/python benchmarks/segments.py $(ARGS)
+	$(BIN)/python benchmarks/biology.py $(ARGS)
 
 sweep: $(VENV)/has-peers
 	$(BIN)/python benchmarks/sweep.py $(ARGS)

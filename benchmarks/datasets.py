@@ -1,6 +1,7 @@
 """Writes one seeded input: `python datasets.py SHAPE ROWS COLUMNS SEED FORM PATH`."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,32 @@ def giant(rng, rows, width):
     return rng.normal(size=(rows, width)) * np.where(rng.random((rows, 1)) < 0.99, 0.01, 100)
 
 
+def lineages(rng, rows, width):
+    """Each isolate descends from an earlier one, with new alleles at a few loci or at many."""
+    alleles, latest = np.ones((rows, width), np.int32), np.ones(width, np.int32)
+    for row in range(1, rows):
+        changes = rng.choice([1, 3, 10, 40, 400, 1500], p=[0.3, 0.3, 0.2, 0.12, 0.06, 0.02])
+        loci = rng.choice(width, min(changes, width), replace=False)
+        latest[loci] += 1
+        alleles[row] = alleles[rng.integers(row)]
+        alleles[row, loci] = latest[loci]
+    return rng.permutation(alleles)
+
+
+def write_calls(rng, alleles, path):
+    """As chewBBACA does: an allele is INF- where it first comes, and 1% of the calls fail."""
+    names = np.arange(alleles.max() + 1).astype(str).astype(object)
+    loci = np.arange(alleles.shape[1])
+    is_known = np.zeros((len(loci), len(names)), bool)
+    with Path(path).open("w") as file:
+        print("FILE", *(f"locus{locus}" for locus in loci), sep=",", file=file)
+        for row, own in enumerate(alleles):
+            cells, is_new = names[own], ~is_known[loci, own]
+            cells[is_new], is_known[loci, own] = "INF-" + cells[is_new], True
+            cells[rng.random(len(loci)) < 0.01] = "LNF"
+            print(f"iso{row}," + ",".join(cells), file=file)
+
+
 def bundled(name):
     from sklearn import datasets
 
@@ -73,6 +100,7 @@ SHAPES = {
     "places": lambda rng, rows, width: clustered(rng, rows, 2) * (1, 2),
     "timestamps": timestamps,
     "repeats": repeats,
+    "lineages": lineages,
     "fashion": real.fashion,
     "glosses": real.glosses,
     "dictionary": real.dictionary,
@@ -86,6 +114,9 @@ def write(shape, rows, width, seed, form, path):
     points = SHAPES[shape](rng, rows, width)
     if form == "npy":
         np.save(path, points.astype(np.float32, copy=False))
+        return
+    if form == "calls":
+        write_calls(rng, points, path)
         return
     if form == "matrix":
         from scipy.spatial.distance import pdist, squareform

@@ -25,6 +25,26 @@ def scipy(source, target, method, metric="euclidean"):
     save_tree(linkage(points(source), method, metric), target)
 
 
+def scipy_ordered(source, target, method):
+    from scipy.cluster.hierarchy import linkage
+
+    save_tree(linkage(points(source), method, optimal_ordering=True), target)
+
+
+def alleles(source, target):
+    """It takes a failed call for an allele, which is wrong, and the quickest that SciPy can do."""
+    from fastcluster import linkage
+    from scipy.cluster.hierarchy import fcluster
+    from scipy.spatial.distance import pdist
+
+    cells = pd.read_csv(source, index_col=0, dtype=object)
+    codes, words = pd.factorize(cells.to_numpy().ravel())
+    numbers = pd.factorize(pd.Series(words).str.removeprefix("INF-"))[0]
+    tree = linkage(pdist(numbers[codes].reshape(cells.shape) * 1.0, "hamming") * cells.shape[1])
+    cuts = {height: fcluster(tree, height + 0.5, "distance") for height in (4, 7, 15)}
+    pd.DataFrame(cuts, cells.index).to_csv(target)
+
+
 def scipy_matrix(source, target, method):
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform

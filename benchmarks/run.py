@@ -76,7 +76,7 @@ JOBS = [
     ),
     Job(WARD, 100_000, 32),
     Job(WARD, 30_000, 30, shapes=("uniform", "timestamps")),
-    Job("diana --split splinter", 4000, 4, "R", 100, 0, True),
+    Job("diana --split splinter", 4000, 4, "R diana", 100, 0, True),
     Job("diana --split splinter", 50_000, 4, "linkage_vector ward", 1, 400),
     Job("diana", MILLION, 2, "quitefastmst", 1, 600, False, BOTH),
     Job("cure --sample all -k 25", 20_000, 2, "pyclustering 25", 10),
@@ -113,7 +113,7 @@ def evoc_on(source):
 def measure(job, shape):
     source = source_of(job, shape)
     command = ours(job.arguments, source)
-    has_peer = job.peer and (job.peer != "R" or shutil.which("Rscript"))
+    has_peer = job.peer and (not job.peer.startswith("R ") or shutil.which("Rscript"))
     shutil.rmtree(CACHE, ignore_errors=True)
     cold = once(command)
     if job.peer == "evoc":

@@ -58,7 +58,7 @@ def linkage(
 
     `y` is a table with a row for each point, or a condensed matrix of distances. Row i of the
     result is `left, right, height, size` for the merge that makes node n + i. The `options` are
-    `p`, `transform`, `categories`, `weights`, `missing`, `scale` and `threads`.
+    `p`, `transform`, `categories`, `weights`, `missing`, `min_called`, `scale` and `threads`.
     """
     chosen = Agnes(method, bool(approximate))
     return _linkage_matrix(_space_of(y, chosen, metric, options), chosen, optimal_ordering)
@@ -313,6 +313,7 @@ def _preparation(
     transform: str | Iterable[str] = (),
     categories: str | Iterable[object] = (),
     weights: Any = None,
+    min_called: float | None = None,
     **others: Any,
 ) -> Preparation:
     for keyword in others.keys() - {"threads"}:
@@ -323,7 +324,9 @@ def _preparation(
         for own in (transform, categories)
     )
     weighted = None if weights is None else "weights"
-    return Preparation(metric, p, scale, missing, transforms, categories=named, weights=weighted)
+    return Preparation(
+        metric, p, scale, missing, min_called, transforms, categories=named, weights=weighted
+    )
 
 
 def _cutting(

@@ -73,6 +73,8 @@ def dataset_of(
     for column, kind in enumerate(table.dtype_kinds()):
         if kind == "M" or (kind not in "iuf" and preparation.metric == "gower"):
             kinds[column] = Kind.DATE if kind == "M" else None
+    if preparation.metric == "hamming":
+        kinds |= dict.fromkeys(filter(table.has_words, features), Kind.CATEGORY)
     kinds |= dict.fromkeys(table.find(preparation.categories, "--categories"), Kind.CATEGORY)
     for transform in preparation.transforms:
         table.find(transform.columns, "--transform")

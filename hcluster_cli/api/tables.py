@@ -109,6 +109,24 @@ class Table:
             words += map(str, levels)
         return joined_texts([Texts(np.column_stack(codes), words)])
 
+    def has_words(self, column: int) -> bool:
+        """Say if a column has any text."""
+        cells = np.asarray(self._cells.iloc[:, column] if self.is_frame else self._cells[:, column])
+        return cells.dtype.kind in "OUS" and any(isinstance(own, str | bytes) for own in cells)
+
+    def _calls(self, columns: list[int]) -> np.ndarray:
+        from hcluster_cli.io.arrow import from_strings
+        from hcluster_cli.prepare.alleles import compact, read_calls
+
+        codes, words = self.texts(columns)
+        calls = read_calls(from_strings([*words, ""]))  # The last word is for the code -1.
+        if calls.is_stray.any():
+            alleles, odd = calls.tally(codes)
+            for row, at in np.argwhere(calls.is_stray[codes] & (odd <= alleles))[:1].tolist():
+                cell = shown(words[codes[row, at]])
+                raise DataError(f"{self.place(row, columns[at])}: {cell} is no allele call.")
+        return compact(calls.numbers)[codes]
+
     def read(
         self,
         features: list[int],
@@ -117,6 +135,9 @@ class Table:
         work: Work,
     ) -> tuple[Rows, FittedPreparation]:
         """Return the rows of these columns, and the preparation with the codings of the `texts`."""
+        if fitted.options.metric == "alleles":
+            values = self._calls(features)
+            return Rows(np.arange(self.rows), values, values, place=self.place), fitted
         values = self.numbers([column for column in features if column not in texts])
         if texts:
             is_text, columns = (

@@ -195,7 +195,7 @@ def _lenient(preparation: Preparation) -> Preparation:
     if preparation.top_rows or (preparation.weights is not None and preparation.missing == "drop"):
         return preparation
     lenient = replace(preparation, missing="pairwise", scale="none", transform=(), points=True)
-    return replace(lenient, ids_only=not preparation.transpose)
+    return replace(lenient, min_called=0, ids_only=not preparation.transpose)
 
 
 def _check_matrix_size(rows: int) -> None:

@@ -43,6 +43,8 @@ class _Table(NamedTuple):
             points[:, 2:] = 1 + points[:, 2:] / 1e4
         if self.kind == "noise":  # Few values, so that not all distances tie under Hamming.
             points[:, 2:] = np.floor(points[:, 2:] * 4)
+        if self.kind == "calls":
+            points = np.ceil(points * 4)
         if self.kind == "widening":
             points = points[0] + np.linspace(0, 1, self.rows)[:, None] ** 2 * points[1]
         np.save(file, points.astype(self.precision))
@@ -87,7 +89,11 @@ def _jobs_on_all_pairs(metric: str) -> _Jobs:
         yield from ((widening, f"agnes --linkage {own}") for own in _linkages_for(metric))
     yield from ((noise, f"diana --split {split}") for split in choices.SPLITS)
     yield noise, "diana -k auto"
-    yield _Table(4600, 2), "agnes --optimal-order"
+    yield _Table(4600, widths[0]), "agnes --optimal-order"
+    if metric in choices.COUNTS:  # Few columns are not packed, and many are measured by panels.
+        for width in (12, 300):
+            for line in ("agnes", "agnes --linkage average", "diana"):
+                yield _Table(4600, width, "noise"), f"{line} -k 9 -f clusters"
     for linkage in _linkages_for(metric):
         yield _Table(2000, widths[0]), f"agnes --linkage {linkage} -k 9 -f clusters --stability 10"
         if metric not in ("haversine", "mahalanobis"):
@@ -100,13 +106,17 @@ def _tables_to_assign(metric: str) -> list[_Table]:
     """Return tables that other jobs have too. Assigning them searches a kd-tree, or all pairs."""
     jobs = _jobs_in_few_columns(metric) if metric in _METRICS_FOR_TREES else ()
     narrow = {table for table, line in jobs if line == "agnes --linkage single"}
-    return [*sorted(narrow), next(_jobs_on_all_pairs(metric))[0]]
+    return [*sorted(narrow), _suited(next(_jobs_on_all_pairs(metric))[0], metric)]
+
+
+def _suited(table: _Table, metric: str) -> _Table:
+    return table._replace(kind="calls") if metric == "alleles" else table
 
 
 def _jobs_for(metric: str) -> _Jobs:
     if metric in _METRICS_FOR_TREES:
         yield from _jobs_in_few_columns(metric)
-    yield from _jobs_on_all_pairs(metric)
+    yield from ((_suited(table, metric), line) for table, line in _jobs_on_all_pairs(metric))
     if metric in ("euclidean", "cosine", "correlation"):
         by_means = "ward" if metric == "euclidean" else "average"
         for precision in ("float32", "float64"):

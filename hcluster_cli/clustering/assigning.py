@@ -102,7 +102,7 @@ def _space_of(model: SavedModel) -> Space:
         space = replace(whole_rows(targets, "chebyshev"), formula=formulas.RunningMinkowski(p))
     else:
         space = whole_rows(targets, metric, p, model.fitted.levels)
-    return skipping_gaps(space) if options.missing == "pairwise" else space
+    return skipping_gaps(space) if options.missing == "pairwise" and metric != "alleles" else space
 
 
 class _SpaceSearch:

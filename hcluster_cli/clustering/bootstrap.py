@@ -113,7 +113,10 @@ class Bootstrap:
         self, points: np.ndarray, columns: np.ndarray, weights: np.ndarray | None
     ) -> Space:
         options, levels = self.fitted.options, self.fitted.levels[self.fitted.point_features]
-        return measure(points[:, columns], options.metric, options.p or 2, levels[columns], weights)
+        metric, may_pack = options.metric, not self._is_batched
+        return measure(
+            points[:, columns], metric, options.p or 2, levels[columns], weights, may_pack
+        )
 
     def _of_one(self, counts: np.ndarray, work: Work) -> np.ndarray:
         """Return the clades of one resample in a row, or no row if a distance is undefined."""

@@ -13,6 +13,7 @@ from hcluster_cli.metrics.weights import as_counts
 from hcluster_cli.prepare.categories import Category
 from hcluster_cli.prepare.columns import Block
 from hcluster_cli.prepare.scaling import column_moments
+from hcluster_cli.prepare.symbols import symbol_categories
 from hcluster_cli.runtime.sorting import group_rows
 from hcluster_cli.runtime.work import Work
 
@@ -86,10 +87,16 @@ def profile_of(clustering: HeldClustering, riding: Sequence["RidingColumn"], wor
     numeric = np.flatnonzero(~fitted.is_category)
     parts = work.spans(of_features, len(numeric), max(_CELLS_PER_TASK // len(labels), 1))
     for feature in np.flatnonzero(fitted.is_category).tolist():
-        if len(levels := fitted.codings[feature].levels) <= MOST_LEVELS:
+        if (
+            feature in fitted.codings
+            and len(levels := fitted.codings[feature].levels) <= MOST_LEVELS
+        ):
             codes = np.nan_to_num(rows.values[:, feature], nan=-1).astype(np.int64)
             category = Category(fitted.names[feature], codes, list(levels))
             parts.append(_of_category(category, labels, counts, numbers))
+    if fitted.holds_symbols:
+        categories = symbol_categories(rows, clustering.fit.info, MOST_LEVELS)
+        parts += [_of_category(own, labels, counts, numbers) for own in categories]
     parts += [means for found in work.map(of_riding, riding) for means in found]
     parts = parts or [of_numbers([], np.empty((len(labels), 0)))]
     means = _Means(*(np.concatenate(own, axis=-1) for own in zip(*parts, strict=True)))

@@ -64,7 +64,8 @@ def saved_bytes(model: SavedModel) -> Iterator[bytes]:
         "max_distance": _finite_or_none(model.max_distance),
         "options": {name: getattr(options, name) for name in _OPTIONS}
         | {"p": None if options.p is None else str(options.p)}
-        | {"transform": options.transform, "na": options.table.na},
+        | {"transform": options.transform, "na": options.table.na}
+        | ({} if options.min_called is None else {"min_called": float(options.min_called)}),
         "table": layout._asdict() | {"list_lengths": list(layout.list_lengths.items())},
         "features": list(fitted.names),
         "codings": [
@@ -124,6 +125,7 @@ def _fitted_of(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> FittedP
     options = Preparation(
         **{name: given[name] for name in _OPTIONS},
         p=None if given["p"] is None else float(given["p"]),
+        min_called=given.get("min_called"),
         transform=tuple(given["transform"]),
         table=TableOptions(na=tuple(given["na"])),
     )

@@ -172,6 +172,7 @@ def check_settings(method: Method | None, preparation: Preparation, cutting: Cut
         _preparation_rules(preparation),
         _transform_rules(preparation),
         _category_rules(preparation),
+        _allele_rules(preparation),
         _cutting_rules(cutting, preparation),
     )
     if method:
@@ -283,6 +284,22 @@ def _category_rules(preparation: Preparation) -> Rules:
         "--missing pairwise would count each level of --categories as a column. Use --missing "
         "drop, or --metric gower.",
     )
+
+
+def _allele_rules(preparation: Preparation) -> Rules:
+    share = preparation.min_called
+    if preparation.metric != "alleles":
+        yield share is not None, "--min-called is for --metric alleles."
+        return
+    is_share = share is None or _is_within(share, 0, 1)
+    yield not is_share, f"--min-called must be from 0 to 1, not {share!r}."
+    for option, is_given in {
+        "--scale": preparation.scale != "none",
+        "--transform": preparation.transform,
+        "--top-rows": preparation.top_rows,
+        f"--missing {preparation.missing}": preparation.missing in choices.FILLING_RULES,
+    }.items():
+        yield is_given, f"alleles are names, not amounts: leave out {option}."
 
 
 def _cutting_rules(cutting: Cutting, preparation: Preparation) -> Rules:

@@ -25,6 +25,8 @@ _CACHED_TERMS = 1 << 16
 # Rows of a matrix in one task: enough to reuse a tile, and few enough to share the work evenly.
 _ROWS_PER_TASK = 128
 _ROWS_AT_ONCE = 4
+# With so many, the coordinates of a vector of points lie too far apart to stay in the cache.
+_FEWEST_COLUMNS_IN_PANELS = 64
 
 
 @inlined
@@ -112,7 +114,12 @@ def distance_block(
     """Return the distances from each of `points` to each of `columns`, with a row for a point."""
     out = np.empty((len(points), columns.shape[1]))
     if compiled:
-        _fill_block.compiled(formula, points, columns, out)
+        is_wide = len(columns) >= _FEWEST_COLUMNS_IN_PANELS and len(points) >= 2 * _ROWS_AT_ONCE
+        if is_wide:
+            scratch = np.zeros((len(columns), LANES)), np.empty((_ROWS_AT_ONCE, LANES))
+            _fill_by_panels.compiled(formula, points, columns, out, *scratch)
+        else:
+            _fill_block.compiled(formula, points, columns, out)
         return out
     step = max(_CACHED_TERMS // max(columns.size, 1), 1)
     for row in range(0, len(points), step):
@@ -127,6 +134,28 @@ def _fill_block(formula: Formula, points: np.ndarray, columns: np.ndarray, out: 
     for first in range(0, out.shape[1], tile):
         for row in range(len(points)):
             sweep(formula, points[row], columns, first, out[row, first : first + tile])
+
+
+@Kernel
+def _fill_by_panels(
+    formula: Formula,
+    points: np.ndarray,
+    columns: np.ndarray,
+    out: np.ndarray,
+    panel: np.ndarray,
+    tile: np.ndarray,
+) -> None:
+    """Do the same by way of a `panel`, into which each vector's worth of `columns` is copied."""
+    for first in range(0, out.shape[1], LANES):
+        lanes = min(LANES, out.shape[1] - first)
+        for axis in range(len(columns)):
+            for lane in range(lanes):
+                panel[axis, lane] = columns[axis, first + lane]
+        for top in range(0, len(points), _ROWS_AT_ONCE):
+            _sweep_four(formula, points, top, panel, tile, 0)
+            for row in range(min(_ROWS_AT_ONCE, len(points) - top)):
+                for lane in range(lanes):
+                    out[top + row, first + lane] = tile[row, lane]
 
 
 def pair_distances(

@@ -12,11 +12,18 @@ import numpy as np
 
 from hcluster_cli.runtime.jit import with_methods
 from hcluster_cli.runtime.lanes import multiply_add
+from hcluster_cli.runtime.vectors import bits_float, float_bits
 
 from .condensed import pair_index
 
 # The least float above 0. As a floor under a divisor, it makes 0/0 equal 0.
 _TINY = 5e-324
+FIELDS, CALLED_BIT = 4, 1 << 14
+"""A packed coordinate has so many fields of 16 bits. One that is not missing has that bit set."""
+_IN_EACH_FIELD = 0x0001_0001_0001_0001
+_CALLED_BITS, _CODE_BITS = CALLED_BIT * _IN_EACH_FIELD, (CALLED_BIT - 1) * _IN_EACH_FIELD
+# A whole number that is added to the bits of this float is added to its value.
+_WHOLE, _WHOLE_BITS = 2.0**52, 0x433 << 52
 
 
 @with_methods
@@ -219,10 +226,31 @@ class Canberra(Formula):
 
 
 class Hamming(Formula):
-    """The number of coordinates that differ."""
+    """The number of coordinates that differ. NaN differs from nothing."""
 
     def term(self, a: Any, b: Any) -> Any:
         return (np.abs(a - b) > 0) * 1.0
+
+
+class PackedHamming(Formula):
+    """The same for packed coordinates (`packing.py`). Terms and totals count in each field."""
+
+    def term(self, a: Any, b: Any) -> Any:
+        one, other = float_bits(a), float_bits(b)
+        # Any difference of two codes carries into the bit above them.
+        differs = (one ^ other) + _CODE_BITS
+        return bits_float((differs & other & (one & _CALLED_BITS)) >> 14)
+
+    def add(self, total: Any, term: Any) -> Any:
+        return bits_float(float_bits(total) + float_bits(term))
+
+    def add_up(self, terms: np.ndarray) -> np.ndarray:
+        return bits_float(np.add.reduce(float_bits(terms)))
+
+    def finish(self, total: Any, denominator: Any) -> Any:
+        counts = float_bits(total)
+        pairs = counts + (counts >> 32)
+        return bits_float((pairs & 0xFFFF) + ((pairs >> 16) & 0xFFFF) + _WHOLE_BITS) - _WHOLE
 
 
 class Gower(Formula):

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from hcluster_cli.choices import CORRELATIONS
+from hcluster_cli.choices import CORRELATIONS, COUNTS
 from hcluster_cli.errors import DataError, RowError
 from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.memory import require_memory
@@ -38,9 +38,19 @@ def measure(
     p: float = 2.0,
     levels: np.ndarray | None = None,
     weights: np.ndarray | None = None,
+    may_pack: bool = True,
 ) -> Space:
-    """Return the space in which `metric` measures these rows. NaN is a cell to skip pairwise."""
-    has_gaps = np.isnan(points.min(initial=0))
+    """Return the space in which `metric` measures these rows. NaN is a cell to skip pairwise.
+
+    Unless it `may_pack` them, the space has a coordinate for each column.
+    """
+    has_gaps = metric != "alleles" and np.isnan(points.min(initial=0))
+    if may_pack and metric in COUNTS and not has_gaps:
+        from .packing import packed
+
+        if (words := packed(points, current_work())) is not None:
+            factor = _counting(points, metric).factor
+            return Space(words, formulas.PackedHamming(), factor, weights=weights)
     if has_gaps:
         _require_shared_columns(np.isnan(points))
     if metric == "braycurtis":
@@ -65,6 +75,8 @@ def whole_rows(
         metric = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}.get(p, metric)
     if metric in ("cosine", *CORRELATIONS):
         return _angular(points, metric)
+    if metric in COUNTS:
+        return _counting(points, metric)
     if metric == "euclidean" and points.dtype == np.float32:  # Its squares always fit a float64.
         return Space(points, formulas.Euclidean())
     points = np.asarray(points, np.float64)
@@ -154,8 +166,12 @@ def _correlated_pairwise(points: np.ndarray, metric: str) -> Space:
     return replace(given_distances(matrix, np.argsort(order), work), is_half_square=True)
 
 
+def _counting(points: np.ndarray, metric: str) -> Space:
+    """Return the space of the number of cells that differ, or for Hamming of their share."""
+    return Space(points, formulas.Hamming(), 1 / points.shape[1] if metric == "hamming" else 1.0)
+
+
 def _by_formula(points: np.ndarray, metric: str, p: float) -> Space:
-    width = points.shape[1]
     match metric:
         case "euclidean":
             return _in_range(points, formulas.Euclidean(), degree=1, power=2)
@@ -177,8 +193,6 @@ def _by_formula(points: np.ndarray, metric: str, p: float) -> Space:
             return _in_range(points, formulas.BrayCurtis(), degree=0)
         case "haversine":
             return _embedded(points, transforms.on_globe, formulas.Arc(), EARTH_RADIUS_KM)
-        case "hamming":
-            return Space(points, formulas.Hamming(), 1 / width)
         case "jaccard":
             return _embedded(points, _presences, formulas.Jaccard())
     raise ValueError(f"unknown metric {metric}")

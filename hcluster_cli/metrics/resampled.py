@@ -15,7 +15,7 @@ from .pairwise import gapped_rows
 
 ANGULAR_METRICS = ("cosine", "correlation", "abscorrelation")
 _SUMS = ("euclidean", "sqeuclidean", "manhattan", "cityblock", "canberra", "braycurtis")
-SUMMED_METRICS = (*ANGULAR_METRICS, *_SUMS, "hamming", "jaccard", "gower")
+SUMMED_METRICS = (*ANGULAR_METRICS, *_SUMS, "hamming", "alleles", "jaccard", "gower")
 # The terms that one product takes. More would leave the cache.
 _TERMS_PER_PRODUCT = 1 << 17
 # A variance below this share of its sum of squares is the rounding of a constant row.

@@ -172,12 +172,12 @@ class Vocabulary:
 
     def codings(self, warn: Callable[[str], None]) -> list[Coding]:
         """Return each feature's coding, and warn of levels that are new or look alike."""
-        codings = []
+        codings, has_warned = [], False  # An alignment may respell a level in every column.
         for feature, counts, style in zip(self._features, self._counts, self._styles, strict=True):
             if not feature.known:
                 codings.append(_fit_coding(feature.kind, counts, style))
-                if feature.kind is Kind.CATEGORY:
-                    _warn_of_respellings(feature.name, codings[-1].levels, warn)
+                if feature.kind is Kind.CATEGORY and not has_warned:
+                    has_warned = _warn_of_respellings(feature.name, codings[-1].levels, warn)
                 continue
             codings.append(replace(feature.known, dates=style.or_else(feature.known.dates)))
             if counts:
@@ -189,12 +189,14 @@ class Vocabulary:
         return codings
 
 
-def _warn_of_respellings(name: str, levels: Sequence[str], warn: Callable[[str], None]) -> None:
+def _warn_of_respellings(name: str, levels: Sequence[str], warn: Callable[[str], None]) -> bool:
+    """Warn of the first two levels that look alike, and say if there are any."""
     first_spelling: dict[str, str] = {}
     for level in levels:
         if (other := first_spelling.setdefault(_loosely(level), level)) != level:
             warn(f"column {shown(name)} has {shown(other)} and {shown(level)}, as two levels.")
-            return
+            return True
+    return False
 
 
 def _fit_coding(kind: Kind | None, counts: Counter[str], style: DateStyle) -> Coding:

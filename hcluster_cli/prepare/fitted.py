@@ -4,6 +4,7 @@ The steps are the transforms of cells, the top rows, dropping, the transforms of
 filling, scaling, and a column for each level. Clustering, streaming and saved models all use it.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -41,11 +42,18 @@ class FittedPreparation:
     scaling: Scaling = field(default_factory=Scaling)
     expects_new_levels: bool = False
     """Whether each category has a last column, for the levels that it was not fitted to."""
+    is_transposed_text: bool = False
+    """Whether the features were rows that held text, which only Hamming's distance takes."""
+
+    @property
+    def holds_symbols(self) -> bool:
+        """Say if all features are categories that list no levels, and code each cell by itself."""
+        return self.is_transposed_text or self.options.metric == "alleles"
 
     @cached_property
     def levels(self) -> np.ndarray:
         """Return each feature's level of measurement."""
-        levels = np.full(len(self.names), Level.INTERVAL)
+        levels = np.full(len(self.names), Level.NOMINAL if self.holds_symbols else Level.INTERVAL)
         levels[list(self.codings)] = [_LEVELS[coding.kind] for coding in self.codings.values()]
         return levels
 
@@ -57,7 +65,9 @@ class FittedPreparation:
     @cached_property
     def amounts(self) -> np.ndarray:
         """Return the features whose cells are numbers."""
-        return np.delete(np.arange(len(self.names)), list(self.codings))
+        return np.delete(
+            np.arange(0 if self.holds_symbols else len(self.names)), list(self.codings)
+        )
 
     @cached_property
     def point_features(self) -> np.ndarray:
@@ -91,11 +101,14 @@ class FittedPreparation:
         """Take the steps that come before filling and scaling."""
         batch = self.top_of(batch)
         if self.options.missing == "drop":
-            is_complete = ~np.isnan(batch.points).any(axis=1)
+            is_complete = ~self._is_missing_row(batch.points)
             if batch.weights is not None:
                 is_complete &= ~np.isnan(batch.weights)
             batch = batch if is_complete.all() else batch.keeping(np.flatnonzero(is_complete))
-        elif self.options.top_rows:  # The reader has let these pass, not knowing which rows count.
+        elif self.options.metric == "alleles":
+            self._refuse_uncalled(batch)
+        # The reader has let these pass, not knowing which rows count or which are categories.
+        elif self.options.top_rows or self.is_transposed_text:
             self._refuse_missing(batch)
         return self._transformed(batch, self.point_transforms)
 
@@ -113,6 +126,26 @@ class FittedPreparation:
         for transform in transforms:
             batch = replace(batch, points=transform.apply(batch.points, self.place_in(batch)))
         return batch
+
+    @property
+    def _least_called(self) -> int:
+        """Return the number of loci that a row of alleles needs."""
+        share = 0.5 if self.options.min_called is None else float(self.options.min_called)
+        return math.ceil(round(share * len(self.names), 9))
+
+    def _is_missing_row(self, points: np.ndarray) -> np.ndarray:
+        if self.options.metric != "alleles":
+            return np.isnan(points).any(axis=1)
+        return np.count_nonzero(~np.isnan(points), axis=1) < self._least_called
+
+    def _refuse_uncalled(self, batch: Rows) -> None:
+        for point in np.flatnonzero(self._is_missing_row(batch.points))[:1].tolist():
+            called = np.count_nonzero(~np.isnan(batch.points[point]))
+            raise DataError(
+                f"{batch.place_of_point(point)}: only {called:,} of {len(self.names):,} loci are "
+                "called, so it would be near every other row. Leave such rows out with --missing "
+                "drop, or give a lower --min-called."
+            )
 
     def _refuse_missing(self, batch: Rows) -> None:
         is_missing = np.isnan(batch.points) & ~may_be_missing(self.options, self.is_category)

@@ -12,10 +12,12 @@ from hcluster_cli.errors import DataError
 from hcluster_cli.io import arrow
 from hcluster_cli.io.kinds import WORKBOOK
 from hcluster_cli.io.table.cells import MISSING_CATEGORY
-from hcluster_cli.io.table.grid import Grid, Table
+from hcluster_cli.io.table.grid import Columns, Grid, Table
 from hcluster_cli.io.table.selection import column_names
 
+from .alleles import read_calls, tally_calls
 from .dates import are_dates
+from .options import Preparation
 
 FEWEST_COUNTED = 20
 """Among fewer rows, a column that counts them could well do so by chance."""
@@ -48,6 +50,8 @@ class ColumnTypes(NamedTuple):
     """Whether the first column has no heading and counts the rows, as far as is known."""
     dates: frozenset[int]
     """The text columns that may hold dates, if those were sought."""
+    is_mostly_text: bool
+    """Whether most columns after the first are text."""
 
 
 def sample_rows(tables: Sequence[Table]) -> list[tuple[int, Grid]]:
@@ -67,19 +71,28 @@ def sample_rows(tables: Sequence[Table]) -> list[tuple[int, Grid]]:
     return sample
 
 
-def kinds_of(tally: np.ndarray) -> list[ColumnType]:
-    """Judge columns by the two rows of `Grid.tally`."""
+def tally_of(grid: Grid, columns: Columns, options: Preparation) -> np.ndarray:
+    """Count the numbers or alleles, and below them the words, in each of these columns."""
+    if options.metric == "alleles":
+        return tally_calls(grid, columns, options.table.na)
+    return grid.tally(columns, options.table.na)
+
+
+def kinds_of(tally: np.ndarray, options: Preparation) -> list[ColumnType]:
+    """Judge columns by their `tally_of`. Under Hamming's distance, one word makes all text."""
+    numbers, words = tally
+    is_text = words > (0 if options.metric == "hamming" else numbers)
     return [
-        ColumnType.TEXT if words > numbers else ColumnType.NUMBERS if numbers else ColumnType.EMPTY
-        for numbers, words in tally.T.tolist()
+        ColumnType.TEXT if own else ColumnType.NUMBERS if count else ColumnType.EMPTY
+        for own, count in zip(is_text.tolist(), numbers.tolist(), strict=True)
     ]
 
 
 def infer_types(
-    table: Table, sample: list[Grid], tally: np.ndarray, seeks_dates: bool
+    table: Table, sample: list[Grid], tally: np.ndarray, options: Preparation
 ) -> ColumnTypes:
     """Judge every column by its `tally`, and by a sample whether it could be the id."""
-    kinds, first_row = kinds_of(tally), np.full(table.width, "", object)
+    kinds, first_row = kinds_of(tally, options), np.full(table.width, "", object)
     if table.types:
         from hcluster_cli.io.typed.batches import is_nested
 
@@ -88,6 +101,9 @@ def infer_types(
     single = np.delete(np.arange(table.width), list(table.list_lengths))
     first_row[single] = sample[0].rows(0, 1).strings(single)[0]
     texts = [column for column, kind in enumerate(kinds) if kind is ColumnType.TEXT]
+    is_mostly_text = 2 * sum(map(bool, texts)) >= table.width
+    if options.metric == "alleles" and 0 not in texts and _may_be_isolates(first_row[0], sample):
+        texts.insert(0, 0)
     cells = np.concatenate([grid.strings(texts) for grid in sample]).T.tolist()
     distinct = [at for at, own in zip(texts, cells, strict=True) if len({"", *own}) > len(own)]
     is_numbered = False
@@ -103,8 +119,15 @@ def infer_types(
         table.index_columns,
         frozenset(distinct),
         is_numbered,
-        frozenset(compress(texts, map(_may_be_dates, cells)) if seeks_dates else ()),
+        frozenset(compress(texts, map(_may_be_dates, cells)) if options.columns else ()),
+        is_mostly_text,
     )
+
+
+def _may_be_isolates(first_cell: str, sample: list[Grid]) -> bool:
+    """Say if a first column that could be a locus is rather the id, should all its cells differ."""
+    is_hash = read_calls(arrow.from_strings([first_cell])).numbers[0] < 0
+    return bool(is_hash) or sum(map(len, sample)) >= FEWEST_COUNTED
 
 
 def _may_be_dates(cells: list[str]) -> bool:

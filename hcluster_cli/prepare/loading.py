@@ -26,6 +26,7 @@ from .matching import find_named
 from .reader import Parsed, Reader
 from .rows import Rows
 from .scanning import Scanned, scan
+from .symbols import write_as_symbols
 
 Lines = list[tuple[Table, np.ndarray]]
 """For each chunk, its file and each row's line."""
@@ -77,6 +78,8 @@ def joined_chunks(
         stop = count + len(parsed.grid)
         if stop > len(numbers):
             numbers = _with_room(numbers, stop, reader, parsed)
+        if parsed.numbers.itemsize > numbers.itemsize:
+            numbers = _widened(numbers, count)
         numbers[count:stop], count = parsed.numbers, stop
         chunk_ids += [] if parsed.ids is None else [parsed.ids]
         weights += [] if parsed.weights is None else [parsed.weights]
@@ -118,6 +121,14 @@ def _with_room(values: np.ndarray, rows: int, reader: Reader, parsed: Parsed) ->
     return values
 
 
+def _widened(values: np.ndarray, filled: int) -> np.ndarray:
+    """Return a table of float64 with the same room, and the rows that are `filled` so far."""
+    require_memory(8 * values.size, "Reading these allele calls", "Choose fewer rows or --columns.")
+    wide = np.empty(values.shape)
+    wide[:filled] = values[:filled]
+    return wide
+
+
 def expected_rows(reader: Reader, first: Parsed) -> int:
     """Estimate the rows by the first chunk, without other kinds of file, which may be denser."""
     source = first.table.source
@@ -136,6 +147,9 @@ def _transposed(reader: Reader, rows: Rows, work: Work) -> HeldBatches:
         reader.options, transpose=False, top_rows=None if expected else reader.options.top_rows
     )
     info.fitted = replace(info.fitted, options=as_in_file)
+    has_text = bool(info.fitted.codings)
+    if has_text:
+        write_as_symbols(rows.values, info.fitted.codings)
     rows = fit_file_steps(info, HeldBatches(rows, info).map).top_of(rows)
     prefix = "row_" if reader.roles.id is None else ""
     names = [f"{prefix}{row_id}" for row_id in rows.kept_ids.tolist()]
@@ -144,6 +158,7 @@ def _transposed(reader: Reader, rows: Rows, work: Work) -> HeldBatches:
         fitted = replace(expected.fitted, options=reader.options)
         wanted = range(len(fitted.names))
         rows = rows.keeping(np.array(find_named(wanted, fitted.names, names, reader.name, "row")))
+    fitted = replace(fitted, is_transposed_text=has_text)
     ids = np.array(reader.roles.feature_names, object)
     if table.header is None:
         ids = np.arange(1, len(ids) + 1)
@@ -157,9 +172,9 @@ def _transposed(reader: Reader, rows: Rows, work: Work) -> HeldBatches:
     def grids() -> list[tuple[int, Writable]]:
         cells = None
         if not reader.types.list_lengths:
-            parts = [grid.strings(reader.roles.numeric) for _, grid in reader.grids(work)]
+            parts = [grid.strings(reader.roles.features) for _, grid in reader.grids(work)]
             cells = np.concatenate(parts)[rows.positions].T
-        return [(0, _Transposed(ids, rows.values.T, cells))]
+        return [(0, _Transposed(ids, rows.values.T, cells, fitted.holds_symbols))]
 
     columns = np.arange(1, len(fitted.names) + 1)
     info = replace(info, fitted=fitted, column_names=["id", *fitted.names], feature_columns=columns)
@@ -172,10 +187,13 @@ class _Transposed(NamedTuple):
     ids: np.ndarray
     values: np.ndarray
     cells: np.ndarray | None
+    are_symbols: bool
+    """Whether the values are codes, which mean nothing to the user."""
 
     def arrays(self, columns: Columns | None = None) -> list[pa.Array]:
         chosen = range(self.values.shape[1] + 1) if columns is None else columns
-        return [as_arrow(self.values[:, at - 1] if at else self.ids) for at in chosen]
+        table = self.cells if self.are_symbols and self.cells is not None else self.values
+        return [as_arrow(table[:, at - 1] if at else self.ids) for at in chosen]
 
     def written(self, delimiter: str) -> list[pa.Array]:
         if self.cells is None:

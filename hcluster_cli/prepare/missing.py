@@ -21,7 +21,8 @@ def missing_error(reader: Reader, parsed: Parsed) -> DataError | None:
                     f"{parsed.table.row_place(parsed.grid.lines[row])}: a row with no id and no "
                     "values, such as a row of units. Remove it, or give --missing drop."
                 )
-    if reader.options.top_rows:  # Only the rows that are kept count, and are checked later.
+    # Only the top rows count, and alleles count by the row. Both are checked later.
+    if reader.options.top_rows or reader.options.metric == "alleles":
         return None
     if rule == "error" and (is_missing := np.isnan(parsed.numbers)).any():
         columns = roles.feature_columns[~roles.is_text]

@@ -35,6 +35,8 @@ class Preparation:
     """The power of the metric "minkowski", which is 2 if none is given."""
     scale: str = "none"
     missing: str = "error"
+    min_called: float | None = None
+    """Under the metric "alleles", the least share of its loci that a row needs; 0.5 if none."""
     transform: tuple[str, ...] = ()
     """As typed: each is a name, which a colon and a comma list of columns may follow."""
     top_rows: int | None = None

@@ -20,9 +20,10 @@ from hcluster_cli.io.table.grid import Grid, Table
 from hcluster_cli.io.table.numbers import CellError, FaultyCell, Notation
 from hcluster_cli.runtime.work import Work
 
+from .alleles import calls_in
 from .categories import Coding, Texts, coded
 from .fitted import FittedPreparation
-from .inference import ColumnTypes
+from .inference import ColumnType, ColumnTypes
 from .info import TableInfo
 from .matching import Expected
 from .options import Layout, Preparation
@@ -85,7 +86,12 @@ class Reader:
 
     @cached_property
     def dtype(self) -> type[np.floating]:
-        """Return float32 if that holds the features of all files exactly, and else float64."""
+        """Return float32 if that holds the features of all files exactly, and else float64.
+
+        Allele calls are taken to fit until some do not.
+        """
+        if self.options.metric == "alleles":
+            return np.float32
         stored = [table.types for table in self.tables if table.types]
         if len(stored) < len(self.tables) or len(self.roles.textual):
             return np.float64
@@ -135,7 +141,7 @@ class Reader:
         table, columns = self.tables[file], self.roles.numeric
         grid = table.grid(chunk)
         try:
-            numbers = grid.numbers(columns, self.notations[file]).astype(self.dtype, copy=False)
+            numbers = self._numbers(file, grid)
         except FaultyCell as fault:
             line, column = grid.lines[fault.row], columns[fault.index]
             mends = "".join(
@@ -147,6 +153,18 @@ class Reader:
             ) from None
         texts, weights = self._texts(grid), self._weights(file, grid)
         return Parsed(file, table, grid, self.roles.id, numbers, texts, weights, table.share(chunk))
+
+    def _numbers(self, file: int, grid: Grid) -> np.ndarray:
+        columns = self.roles.numeric
+        if self.options.metric != "alleles":
+            return grid.numbers(columns, self.notations[file]).astype(self.dtype, copy=False)
+        return calls_in(grid, columns, self.options.table.na, self._is_text, self.is_surveyed)
+
+    @cached_property
+    def _is_text(self) -> np.ndarray:
+        return np.array(
+            [self.types.kinds[at] is ColumnType.TEXT for at in self.roles.numeric], bool
+        )
 
     def _weights(self, file: int, grid: Grid) -> np.ndarray | None:
         if (column := self.roles.weights) is None:
@@ -227,7 +245,7 @@ def judged_reader(
     types: ColumnTypes | None = None,
 ) -> Reader:
     """Make a reader by what a survey shows, of the types too unless they are given."""
-    types = types or survey.column_types(options.table, seeks_dates=bool(options.columns))
+    types = types or survey.column_types(options)
     roles = choose_roles(types, options, survey.tables[0].source.name, expected)
     # The weights come last, where `Reader._weights` looks for their currency.
     numeric = roles.numeric if roles.weights is None else np.append(roles.numeric, roles.weights)

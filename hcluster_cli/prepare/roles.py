@@ -13,6 +13,7 @@ from hcluster_cli.errors import DataError, UsageError
 from hcluster_cli.io.table.cells import has_fraction, list_names, shown
 from hcluster_cli.io.table.selection import find_column, find_columns, same_names
 
+from . import loci
 from .categories import MOST_LEVELS, Kind, TextFeature
 from .inference import ColumnType, ColumnTypes
 from .matching import Expected, find_features
@@ -87,6 +88,8 @@ def choose_roles(
 ) -> Roles:
     """Choose the id and the features: as a model `expected`, or else by the options and types."""
     weights = None
+    if options.metric == "alleles":
+        loci.check_layout(types, options, file_name)
     if options.weights is not None:
         weights = find_column(options.weights, types.names, "--weights")
         if weights in types.list_lengths:
@@ -206,7 +209,7 @@ def _choose_features(
     types: ColumnTypes, options: Preparation, named: _Named, id_column: int | None, file_name: str
 ) -> tuple[list[int], dict[int, Kind | None], dict[int, str]]:
     """Return the features, the kinds of those that are text, and why each other is left out."""
-    takes_text = options.metric == "gower" and not options.transpose
+    takes_text, are_alleles = _takes_text(options), options.metric == "alleles"
     reasons = dict.fromkeys(range(len(types.names)), "not chosen")
     for column in named.columns or range(len(types.names)):
         if column in named.excluded:
@@ -215,7 +218,7 @@ def _choose_features(
             reasons[column] = ""
         else:
             reasons[column] = named.others.get(column) or _reason_to_leave_out(
-                types, column, takes_text
+                types, column, options
             )
     features = [at for at in named.columns or reasons if not reasons[at] and at != id_column]
     if not named.columns:
@@ -224,9 +227,11 @@ def _choose_features(
     kinds: dict[int, Kind | None] = dict.fromkeys(named.categories, Kind.CATEGORY)
     for column in features:
         is_text = types.kinds[column] is ColumnType.TEXT
-        if is_text and (takes_text or _is_date(types, options, column)):
-            kinds.setdefault(column, None if takes_text else Kind.DATE)
-    _check_features(features, types, kinds, file_name)
+        if is_text and options.metric != "gower" and _is_date(types, options, column):
+            kinds.setdefault(column, Kind.DATE)
+        elif is_text and takes_text:
+            kinds.setdefault(column, None if options.metric == "gower" else Kind.CATEGORY)
+    _check_features(features, types, set(features) if are_alleles else kinds, file_name)
     if options.metric == "haversine" and not options.transpose:
         if named.columns and len(features) > 2:
             raise UsageError(
@@ -239,8 +244,13 @@ def _choose_features(
     return features, kinds, {column: reasons[column] or "not chosen" for column in unused}
 
 
+def _takes_text(options: Preparation) -> bool:
+    return options.metric == "hamming" or (options.metric == "gower" and not options.transpose)
+
+
 def _is_date(types: ColumnTypes, options: Preparation, column: int) -> bool:
-    return column in types.dates and not options.transpose and options.metric != "haversine"
+    takes_dates = not options.transpose and options.metric not in ("haversine", "alleles")
+    return takes_dates and column in types.dates
 
 
 def _without_riders(features: list[int], types: ColumnTypes, reasons: dict[int, str]) -> list[int]:
@@ -271,11 +281,13 @@ def _choose_id(types: ColumnTypes, options: Preparation, named: _Named) -> tuple
             )
         return column, False
     # Naming a column as a feature keeps it from becoming the id, if it can be a feature.
-    is_gower = options.metric == "gower"
+    takes_any = options.metric in ("gower", "hamming", "alleles")
     taken = {
         column
         for column in named.columns
-        if is_gower or types.kinds[column] is ColumnType.NUMBERS or _is_date(types, options, column)
+        if takes_any
+        or types.kinds[column] is ColumnType.NUMBERS
+        or _is_date(types, options, column)
     }
     taken |= {
         *named.categories,
@@ -287,6 +299,8 @@ def _choose_id(types: ColumnTypes, options: Preparation, named: _Named) -> tuple
     for column in free:
         if _says_id(types, column):
             return column, False
+    if options.metric == "alleles" and (headed := loci.id_column(types, free)) is not None:
+        return headed, False
     if distinct := types.distinct.difference(taken):
         return min(distinct), True
     return (0 if types.has_row_numbers and 0 not in taken else None), False
@@ -310,16 +324,18 @@ def _says_id(types: ColumnTypes, column: int) -> bool:
     return is_id_name(name) and column not in types.list_lengths
 
 
-def _reason_to_leave_out(types: ColumnTypes, column: int, takes_text: bool) -> str:
-    kind = types.kinds[column]
-    if kind is ColumnType.EMPTY:
+def _reason_to_leave_out(types: ColumnTypes, column: int, options: Preparation) -> str:
+    kind, are_alleles = types.kinds[column], options.metric == "alleles"
+    if kind is ColumnType.EMPTY and not are_alleles:
         return "empty"
     is_index = column in types.index_columns or (types.has_row_numbers and not column)
     if is_index or _says_id(types, column):
         return "an id"
     if _ANSWER_NAME.fullmatch(types.names[column].strip()):
         return "an answer"
-    return "text" if kind is ColumnType.TEXT and not takes_text else ""
+    if are_alleles:
+        return loci.reason_to_leave_out(types, column)
+    return "text" if kind is ColumnType.TEXT and not _takes_text(options) else ""
 
 
 def _check_features(

@@ -1,5 +1,7 @@
 """Sanity checks, for tables that read without fault and still may not be the points meant."""
 
+import re
+
 import numpy as np
 
 from hcluster_cli.errors import DataError
@@ -46,7 +48,7 @@ class Suspicions:
     def refuse(self) -> None:
         """Refuse totals and a matrix of distances, unless the user calls them points."""
         reader, names = self._reader, self._reader.roles.feature_names
-        if reader.options.points:
+        if reader.options.points or reader.options.metric == "alleles":
             return
         if error := self._totals or totals_error(reader, self._ending):
             raise error
@@ -74,17 +76,29 @@ class Suspicions:
 def warn_of_mixed_columns(reader: Reader, tally: np.ndarray, work: Work) -> None:
     """Warn of the columns that are left out for being text, though they may have been meant."""
     roles, types, mixed = reader.roles, reader.types, []
-    is_hamming = reader.options.metric == "hamming"
+    if reader.options.metric == "alleles":
+        _warn_of_non_loci(reader, work)
+        return
     for column, (numbers, words) in zip(roles.doubtful, tally.T.tolist(), strict=True):
         if roles.reasons.get(column) == "text":
             first = types.first_row[column]
             has_numbers = numbers >= _MIXED_SHARE * (numbers + words) or has_fraction(first)
-            # Hamming's distance suits codes, so any digit is a sign that they were meant.
-            has_codes = is_hamming and (numbers > 0 or any(map(str.isdigit, first)))
-            mixed += [types.names[column]] if has_numbers or has_codes else []
+            mixed += [types.names[column]] if has_numbers else []
     if mixed:
         work.warn(
             f"{list_names(mixed)} {'is' if len(mixed) == 1 else 'are'} left out, being mostly "
             "text. Name codes for missing numbers with --na, compare text with --categories, "
             "or confirm this with --exclude."
+        )
+
+
+def _warn_of_non_loci(reader: Reader, work: Work) -> None:
+    """Warn of the columns of text that might name alleles after all, since they have a digit."""
+    types = reader.types
+    texts = (column for column, reason in reader.roles.reasons.items() if reason == "text")
+    names = [types.names[at] for at in texts if re.fullmatch(r"\w*\d\w*", types.first_row[at])]
+    if names:
+        work.warn(
+            f"{list_names(names)} {'is' if len(names) == 1 else 'are'} left out, having neither "
+            "numbers nor hashes. Name the loci with --columns, or confirm this with --exclude."
         )

@@ -10,7 +10,7 @@ from hcluster_cli.io.table.chunks import Chunk, Position
 from hcluster_cli.io.table.numbers import CellError
 from hcluster_cli.runtime.work import Work
 
-from .inference import FEWEST_COUNTED, ColumnTypes, counts_from, kinds_of
+from .inference import FEWEST_COUNTED, ColumnTypes, counts_from, kinds_of, tally_of
 from .missing import missing_error
 from .reader import Parsed, Reader, judged_reader
 from .sanity import Suspicions, warn_of_mixed_columns
@@ -94,7 +94,7 @@ def _checked_chunks(reader: Reader, most_ids: float, work: Work) -> Iterator[Sca
     ) -> tuple[Position | None, Parsed, np.ndarray, DataError | None]:
         file, chunk = task
         parsed = reader.parse(file, chunk)
-        counts = parsed.grid.tally(doubtful, reader.options.table.na)
+        counts = tally_of(parsed.grid, doubtful, reader.options)
         return (
             chunk.start if chunk.can_resume else None,
             parsed,
@@ -112,7 +112,8 @@ def _checked_chunks(reader: Reader, most_ids: float, work: Work) -> Iterator[Sca
             work.progress("Reading", ids.rows, None)
         yield Scanned(resumes, parsed, first_error is None)
 
-    is_contradicted = kinds_of(tally) != [reader.types.kinds[column] for column in doubtful]
+    guessed = [reader.types.kinds[column] for column in doubtful]
+    is_contradicted = kinds_of(tally, reader.options) != guessed
     # A typed file's sample may have passed over a column that is all missing.
     may_be_empty = first_error and reader.tables[0].types
     if (is_contradicted or may_be_empty) and not reader.is_surveyed:

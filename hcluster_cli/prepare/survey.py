@@ -13,7 +13,8 @@ from hcluster_cli.io.table.grid import Grid, Table
 from hcluster_cli.io.table.options import TableOptions
 from hcluster_cli.runtime.work import Work
 
-from .inference import ColumnTypes, infer_types, sample_rows
+from .inference import ColumnTypes, infer_types, sample_rows, tally_of
+from .options import Preparation
 
 Value = TypeVar("Value")
 _PLAIN_CELL = f"^({PLAIN})?$"
@@ -38,12 +39,12 @@ class Survey:
             return [function(file, grid) for file, grid in self._sample]
         return map_grids(self.tables, function, self._work)
 
-    def column_types(self, options: TableOptions, seeks_dates: bool) -> ColumnTypes:
+    def column_types(self, options: Preparation) -> ColumnTypes:
         """Judge what each column holds."""
         columns = np.arange(self.tables[0].width)
-        tallies = self._map(lambda _, grid: grid.tally(columns, options.na))
+        tallies = self._map(lambda _, grid: tally_of(grid, columns, options))
         tally = sum(tallies, np.zeros((2, len(columns)), int))
-        return infer_types(self.tables[0], [grid for _, grid in self._sample], tally, seeks_dates)
+        return infer_types(self.tables[0], [grid for _, grid in self._sample], tally, options)
 
     def notations(self, columns: np.ndarray, options: TableOptions) -> list[numbers.Notation]:
         """Return how each file spells the numbers in these columns."""

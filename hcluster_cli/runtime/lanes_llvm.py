@@ -17,6 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, overload, type_cal
 
 from . import lanes
 from .lanes import LANES
+from .vectors import bits_float, float_bits
 
 _INDEX, _FLAG, _DOUBLE = ir.IntType(32), ir.IntType(1), ir.DoubleType()
 
@@ -34,6 +35,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _FLOATS, _FLAGS = _Vector("lanes", _DOUBLE), _Vector("lane flags", _FLAG)
+_BITS = _Vector("lane bits", ir.IntType(64))
 
 
 def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -47,7 +49,8 @@ def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
                 value = builder.uitofp(value, _FLOATS.machine_type)
             elif not isinstance(kind, _Vector):
                 if kind != types.boolean:
-                    value = context.cast(builder, value, kind, types.float64)
+                    element = types.int64 if _BITS in signature.args else types.float64
+                    value = context.cast(builder, value, kind, element)
                 zeros = ir.VectorType(value.type, LANES)(None)
                 first = builder.insert_element(zeros, value, _INDEX(0))
                 value = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
@@ -57,16 +60,24 @@ def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-def _extend(function: Any, result: _Vector, emit: Callable[..., Any]) -> None:
-    """Teach an operator or a NumPy function, of one or two arguments, to take vectors."""
+def _extend(
+    function: Any, result: _Vector, emit: Callable[..., Any], on_bits: bool = False
+) -> None:
+    """Teach an operator or a NumPy function, of one or two arguments, to take vectors.
+
+    Those are of floats or flags, or else, if it is `on_bits`, of the floats' bits.
+    """
     unary = intrinsic(lambda _, a: (result(a), _on_vectors(emit)))
     binary = intrinsic(lambda _, a, b: (result(a, b), _on_vectors(emit)))
 
+    def applies(*kinds: Any) -> bool:
+        return _Vector in map(type, kinds) and (_BITS in kinds) == on_bits
+
     def of_one(a: Any) -> Any:
-        return (lambda a: unary(a)) if isinstance(a, _Vector) else None
+        return (lambda a: unary(a)) if applies(a) else None
 
     def of_two(a: Any, b: Any) -> Any:
-        return (lambda a, b: binary(a, b)) if _Vector in (type(a), type(b)) else None
+        return (lambda a, b: binary(a, b)) if applies(a, b) else None
 
     options = {"forceinline": True, "_nrt": False}
     overload(function, options, strict=False)(of_one if emit.__code__.co_argcount == 2 else of_two)
@@ -145,6 +156,12 @@ _extend(operator.le, _FLAGS, lambda builder, a, b: builder.fcmp_ordered("<=", a,
 _extend(operator.eq, _FLAGS, lambda builder, a, b: builder.fcmp_ordered("==", a, b))
 _extend(operator.and_, _FLAGS, lambda builder, a, b: builder.and_(a, b))
 _extend(operator.or_, _FLAGS, lambda builder, a, b: builder.or_(a, b))
+_extend(float_bits, _BITS, lambda builder, a: builder.bitcast(a, _BITS.machine_type))
+_extend(bits_float, _FLOATS, lambda builder, a: builder.bitcast(a, _FLOATS.machine_type), True)
+_extend(operator.add, _BITS, lambda builder, a, b: builder.add(a, b), True)
+_extend(operator.and_, _BITS, lambda builder, a, b: builder.and_(a, b), True)
+_extend(operator.xor, _BITS, lambda builder, a, b: builder.xor(a, b), True)
+_extend(operator.rshift, _BITS, lambda builder, a, b: builder.lshr(a, b), True)
 
 _define(lanes.load, lambda array, start: _FLOATS, _load)
 _define(lanes.store, lambda array, start, vector: types.none, _store)

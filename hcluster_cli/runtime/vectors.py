@@ -27,6 +27,16 @@ def _float_bits(value: float) -> Any:
     return np.float64(value).view(np.int64)
 
 
+def bits_float(bits: Any) -> Any:
+    """Invert `float_bits`."""
+    return np.asarray(bits, np.int64).view(np.float64)[()]
+
+
+@loop_form_of(bits_float)
+def _bits_float(bits: int) -> Any:
+    return np.int64(bits).view(np.float64)
+
+
 def apply(step: Elementwise, out: np.ndarray, a: np.ndarray, b: np.ndarray, setting: Any) -> None:
     """Set each `out[i]` to `step(a[i], b[i], setting)`."""
     out[...] = step(a, b, setting)

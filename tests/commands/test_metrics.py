@@ -24,7 +24,7 @@ def expected_distances(points, metric):
     return pdist(points, {"manhattan": "cityblock"}.get(metric, metric), **options)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [own for own in METRICS if own != "alleles"])
 def test_every_metric_equals_its_reference(hcluster, metric):
     points = blobs(60, 2) * 5 if metric == "haversine" else blobs(60, 9)
     is_tied = metric in ("hamming", "jaccard", "spearman")

@@ -57,6 +57,7 @@ def labels_of(run):
 @pytest.mark.parametrize("job", JOBS)
 def test_the_original_file_gets_its_own_labels(hcluster, small_blocks, job):
     frame = amounts(150, 2 if "haversine" in job else 8).clip(upper=80)
+    frame = frame.round() + 1 if "alleles" in job else frame
     frame = frame.round() % 3 if "hamming" in job or "jaccard" in job else frame
     expected = hcluster(f"{job} {saved(frame)} --save-model m")
     assert labels_of(hcluster("assign m t.csv")) == labels_of(expected)
@@ -65,7 +66,7 @@ def test_the_original_file_gets_its_own_labels(hcluster, small_blocks, job):
     assert [own[::-1] for own in labels_of(found)] == list(labels_of(expected))
 
 
-@pytest.mark.parametrize("metric", PAIRWISE_METRICS)
+@pytest.mark.parametrize("metric", [own for own in PAIRWISE_METRICS if own != "alleles"])
 def test_rows_with_gaps_get_their_own_labels(hcluster, metric):
     frame = with_gaps(amounts(60, 14), 0.15)
     frame.iloc[1] = frame.iloc[0].where(np.arange(14) > 3)  # These two are 0 apart.

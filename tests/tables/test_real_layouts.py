@@ -181,12 +181,9 @@ def test_bookkeeping_columns_ride_along(read):
     assert read("Start,End,Length\n1,2,9\n3,4,7\n").feature_names == ["Start", "End", "Length"]
 
 
-def test_a_column_of_mostly_codes_gets_a_warning(read, warnings_given):
-    text = "id\tl1\tl2\nA\t1\tINF-7\nB\t1\tINF-8\nC\t2\t7\n"
-    read(text, metric="hamming", exclude=("l2",))
-    assert not warnings_given
-    read(text, metric="hamming")
-    assert "'l2'" in warnings_given[0]
+def test_a_column_of_mostly_codes_is_a_feature_under_hamming(read):
+    table = read("id\tl1\tl2\nA\t1\tINF-7\nB\t1\tINF-8\nC\t2\t7\n", metric="hamming")
+    assert table.points.tolist() == [[1, 1], [1, 2], [2, 0]]
 
 
 def test_further_spellings_of_a_missing_cell(read):

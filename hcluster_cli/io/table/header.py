@@ -13,6 +13,7 @@ _YEARS = range(1800, 2201)
 _HEADS_IDS = r"(?i)(.*[ _.-])?(id|name)"
 _HEADS_NAMES = r"(?i)(.*[ _.-])?(id|name|code|country|region|state)"
 _ONLY_A_HEADING = r"(?i)(\w+_)?(id|name)|(sample|gene|patient|subject|customer)[ .-]?(id|name)?"
+_HEADS_ISOLATES = r"(?i)file|sample|isolate|strain"
 _REMARK_MARKS = "%@!"
 _PLAINLY = 0.9
 """The share of cells below a numbered heading that must be unlike it."""
@@ -176,7 +177,8 @@ def _is_text_header(row: list[str], below: list[list[str]]) -> bool | None:
     if any(cell and cell in column for cell, column in zip(row, columns, strict=False)):
         return False
     repeating = sum(len(column) < len(below) for column in columns if column != {""})
-    return True if repeating >= 2 or _has_heading(row, _HEADS_IDS) else None
+    heads_ids = _has_heading(row, _HEADS_IDS) or _has_heading(row[:1], _HEADS_ISOLATES)
+    return True if repeating >= 2 or heads_ids else None
 
 
 def _is_damaged_data(head: Head, row: list[str], below: list[list[str]]) -> bool:
