@@ -3,7 +3,7 @@
 import numpy as np
 
 from hcluster_cli.clustering.model import Model
-from hcluster_cli.clustering.results import Clustering, Fit, HeldClustering
+from hcluster_cli.clustering.results import Clustering, Fit, HeldClustering, Partition
 from hcluster_cli.clustering.settings import Agnes, Birch, Diana
 from hcluster_cli.dendrogram.scores import adjusted_rand, coefficient, cross_table
 from hcluster_cli.display.summary import (
@@ -61,6 +61,9 @@ def summary_of(
     shown = [] if request.cutting.is_for_scores else clustering.partitions
     cuts = [(partition.cut.name, partition.sizes) for partition in shown]
     summary = Summary(info.rows, info.dropped, info.feature_names, info.left_out, method, cuts)
+    summary.numbers = {
+        own.cut.name: own.numbers_of(np.arange(len(own.sizes))) for own in shown[:MOST_CUTS]
+    }
     if request.preparation.top_rows and not request.preparation.transpose:
         summary.why_dropped = "low variance" + " or missing values" * (
             info.preparation.missing == "drop"
@@ -68,25 +71,25 @@ def summary_of(
     if len(shown) == 1 and shown[0].weights.any():
         summary.weights = shown[0].weights
     if descriptions and len(shown) == 1 and request.is_profiled(info, info.rows, summarises=True):
-        summary.marks = _marks(descriptions, shown[0].sizes)
+        summary.marks = _marks(descriptions, shown[0])
     if descriptions and (answer := descriptions.answer):
         held = descriptions.clustering
-        for partition, labels in list(zip(shown, held.labels, strict=False))[:MOST_CUTS]:
+        for partition, ranks in list(zip(shown, held.ranks, strict=False))[:MOST_CUTS]:
             heading = answer.name if len(shown) == 1 else f"{partition.cut.name} with {answer.name}"
             heading += (
                 "" if held.rows.weights is None else " (the index by weight, the table by rows)"
             )
             summary.comparisons = [
                 *summary.comparisons,
-                _compared(heading, labels, answer, held.rows.weights),
+                _compared(heading, partition, ranks, answer, held.rows.weights),
             ]
     return summary
 
 
-def _marks(descriptions: Descriptions, sizes: np.ndarray) -> dict[int, list[Mark]]:
+def _marks(descriptions: Descriptions, partition: Partition) -> dict[int, list[Mark]]:
     """Return the strongest entry of each of the strongest columns, for the largest clusters."""
     profile, marks = descriptions.profile, {}
-    for cluster in largest_clusters(sizes, MOST_CLUSTERS):
+    for cluster in _numbers(partition, largest_clusters(partition.sizes, MOST_CLUSTERS)):
         strongest: dict[str, Mark] = {}
         for at in np.flatnonzero((profile.cluster == cluster) & (np.abs(profile.effect) > 1e-9)):
             mark = Mark(
@@ -99,8 +102,16 @@ def _marks(descriptions: Descriptions, sizes: np.ndarray) -> dict[int, list[Mark
     return {cluster: own for cluster, own in marks.items() if own}
 
 
+def _numbers(partition: Partition, ranks: list[int]) -> list[int]:
+    return partition.numbers_of(np.array(ranks, int)).tolist()
+
+
 def _compared(
-    heading: str, labels: np.ndarray, answer: Category, weights: np.ndarray | None
+    heading: str,
+    partition: Partition,
+    labels: np.ndarray,
+    answer: Category,
+    weights: np.ndarray | None,
 ) -> Comparison:
     """Cross the largest clusters with the largest classes. The cells count rows, as sizes do."""
     clusters, classes, counts = cross_table(labels, answer.codes, np.ones(len(labels)))
@@ -120,4 +131,5 @@ def _compared(
         adjusted_rand(labels, answer.codes, weights),
         [answer.levels[at] for at in shown_classes],
     )
-    return Comparison(heading, index, shown_clusters, names, table, not is_shown.all())
+    numbers = _numbers(partition, shown_clusters)
+    return Comparison(heading, index, numbers, names, table, not is_shown.all())

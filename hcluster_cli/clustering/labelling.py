@@ -60,7 +60,7 @@ def label_rows(
         # Pictures may ask for the leaves' groups later. Without a model, those are the rows'.
         partition = Partition(cut, leaf_groups if prototypes else groups.copy, prototypes)
         clustering.partitions.append(partition)
-        clustering.labels.append(partition.add(groups, rows.weights))
+        clustering.ranks.append(partition.add(groups, rows.weights))
     _warn_of_fewer(clustering, cutting, work)
     return clustering
 

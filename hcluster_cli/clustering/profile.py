@@ -57,8 +57,9 @@ class _Means(NamedTuple):
 
 def profile_of(clustering: HeldClustering, riding: Sequence["RidingColumn"], work: Work) -> Profile:
     """Describe the clusters of the first cut by their features and by the `riding` columns."""
-    fitted, rows, labels = clustering.fit.info.fitted, clustering.rows, clustering.labels[0]
-    numbers = np.flatnonzero(clustering.partitions[0].sizes)
+    fitted, rows, labels = clustering.fit.info.fitted, clustering.rows, clustering.ranks[0]
+    partition = clustering.partitions[0]
+    ranks = np.flatnonzero(partition.sizes)
     groups = group_rows(labels)
     groups = groups.without(groups.sizes == 0)
     counts = None if rows.weights is None else as_counts(rows.weights, len(labels))
@@ -80,7 +81,7 @@ def profile_of(clustering: HeldClustering, riding: Sequence["RidingColumn"], wor
     def of_riding(column: "RidingColumn") -> list[_Means]:
         cells = column.described(MOST_LEVELS)
         if isinstance(cells, Category):
-            return [_of_category(cells, labels, counts, numbers)]
+            return [_of_category(cells, labels, counts, ranks)]
         return [] if cells is None else [of_numbers([column.name], cells[:, None])]
 
     numeric = np.flatnonzero(~fitted.is_category)
@@ -89,21 +90,21 @@ def profile_of(clustering: HeldClustering, riding: Sequence["RidingColumn"], wor
         if len(levels := fitted.codings[feature].levels) <= MOST_LEVELS:
             codes = np.nan_to_num(rows.values[:, feature], nan=-1).astype(np.int64)
             category = Category(fitted.names[feature], codes, list(levels))
-            parts.append(_of_category(category, labels, counts, numbers))
+            parts.append(_of_category(category, labels, counts, ranks))
     parts += [means for found in work.map(of_riding, riding) for means in found]
     parts = parts or [of_numbers([], np.empty((len(labels), 0)))]
     means = _Means(*(np.concatenate(own, axis=-1) for own in zip(*parts, strict=True)))
-    return _in_order(means, numbers, clustering.partitions[0].sizes[numbers])
+    return _in_order(means, partition.numbers_of(ranks), partition.sizes[ranks])
 
 
 def _of_category(
-    category: Category, labels: np.ndarray, counts: np.ndarray | None, numbers: np.ndarray
+    category: Category, labels: np.ndarray, counts: np.ndarray | None, ranks: np.ndarray
 ) -> _Means:
-    width, clusters = len(category.levels) + 1, numbers[-1] + 1
+    width, clusters = len(category.levels) + 1, ranks[-1] + 1
     cells = np.bincount(
         labels.astype(np.int64) * width + category.codes + 1, counts, clusters * width
     )
-    table = cells.reshape(clusters, width)[numbers, 1:]  # The first column counts missing cells.
+    table = cells.reshape(clusters, width)[ranks, 1:]  # The first column counts missing cells.
     is_used = table.any(axis=0)
     table, levels = table[:, is_used], np.array(category.levels, object)[is_used]
     with np.errstate(invalid="ignore"):

@@ -26,6 +26,18 @@ def saved_model(
     clustering: Clustering, method: Method | None, cutting: Cutting, work: Work
 ) -> SavedModel:
     """Return the model of the first cut. Rows that stream must all have been labelled."""
+    model, partition = _ranked_model(clustering, method, cutting, work), clustering.partitions[0]
+    prototypes, exceptions = (
+        Labelled(points, partition.numbers_of(ranks))
+        for points, ranks in (model.prototypes, model.exceptions)
+    )
+    return replace(model, prototypes=prototypes, exceptions=exceptions)
+
+
+def _ranked_model(
+    clustering: Clustering, method: Method | None, cutting: Cutting, work: Work
+) -> SavedModel:
+    """Return the model with ranks for its clusters."""
     info, partition = clustering.fit.info, clustering.partitions[0]
     top = info.fitted.top and info.fitted.top._replace(positions=None)
     fitted = replace(info.fitted, top=top, expects_new_levels=True)
@@ -36,7 +48,7 @@ def saved_model(
     no_rows = Labelled(np.empty((0, len(fitted.point_features))), np.empty(0, int))
     model = SavedModel(info.layout, fitted, "rows", no_rows, no_rows, np.inf, whitening)
     if isinstance(clustering, HeldClustering) and space:
-        rows, labels = clustering.rows, clustering.labels[0]
+        rows, labels = clustering.rows, clustering.ranks[0]
         if cutting.refine and labels.any():
             return _of_means(model, rows, labels, space, work)
         if not partition.prototypes:

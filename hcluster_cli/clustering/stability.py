@@ -52,8 +52,8 @@ def stability_of(
     resamples: int,
     work: Work,
 ) -> np.ndarray:
-    """Return the mean best Jaccard index of each cluster of the first cut, by its number."""
-    rows, labels, fit = clustering.rows, clustering.labels[0], clustering.fit
+    """Return the mean best Jaccard index of each cluster of the first cut, by its rank."""
+    rows, labels, fit = clustering.rows, clustering.ranks[0], clustering.fit
     # Draws go by the sorted rows, so that the table's order changes nothing.
     order = sort_rows(space.source).order
     counts = (fit.cuts[0].clusters,) if cutting.auto else cutting.counts

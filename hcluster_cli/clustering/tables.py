@@ -37,29 +37,30 @@ def cluster_table(
     With a number for each point as its `merits`, the member with the highest is the representative.
     `cells_of` gives further columns for the medoids, which it takes as points or as -1.
     """
-    fit, rows, labels = clustering.fit, clustering.rows, clustering.labels[0]
-    sizes = clustering.partitions[0].sizes
-    numbers, heights = np.flatnonzero(sizes), np.full(len(sizes), np.nan)
+    fit, rows, labels = clustering.fit, clustering.rows, clustering.ranks[0]
+    partition = clustering.partitions[0]
+    sizes = partition.sizes
+    ranks, heights = np.flatnonzero(sizes), np.full(len(sizes), np.nan)
     support = np.full((2, len(sizes)), np.nan)
     if tree := fit.merges:
-        leaf_labels = clustering.partitions[0].shown_cut().labels
-        nodes, owners = cluster_nodes(tree, leaf_order(tree), leaf_labels)
+        nodes, owners = cluster_nodes(tree, leaf_order(tree), partition.leaf_ranks())
         heights[owners] = node_heights(tree)[nodes]
         if fit.support:  # A lone leaf is in every tree, and so has none.
             is_merge = nodes >= tree.leaves
             support[:, owners[is_merge]] = np.array(fit.support)[:, nodes[is_merge] - tree.leaves]
-    members, medoid = cluster_members(labels), np.full(len(numbers), -1)
+    members, medoid = cluster_members(labels), np.full(len(ranks), -1)
     if clustering.space:
-        medoid[numbers > 0] = medoids(clustering.space, members, work)
-    columns = [("cluster", numbers), ("size", sizes[numbers]), ("height", heights[numbers])]
+        medoid[ranks > 0] = medoids(clustering.space, members, work)
+    numbers = partition.numbers_of(ranks)
+    columns = [("cluster", numbers), ("size", sizes[ranks]), ("height", heights[ranks])]
     if fit.support:
-        columns += zip(fit.support._fields, support[:, numbers], strict=True)
+        columns += zip(fit.support._fields, support[:, ranks], strict=True)
     if clustering.stability is not None:
-        columns.append(("stability", clustering.stability[numbers]))
+        columns.append(("stability", clustering.stability[ranks]))
     columns.append(("medoid", _ids_of(medoid, rows)))
     if merits is not None:
-        best = np.full(len(numbers), -1)
-        best[numbers > 0] = _highest(merits, members)
+        best = np.full(len(ranks), -1)
+        best[ranks > 0] = _highest(merits, members)
         columns.append(("representative", _ids_of(best, rows)))
     groups = group_rows(labels)
     groups, values = groups.without(groups.sizes == 0), fit.info.fitted.with_fills(rows.values)
@@ -114,18 +115,18 @@ def score_table(
     if tree := fit.merges:
         height, gap = np.array([height_and_gap(tree, cut) for cut in fit.cuts]).T
     if space:
-        silhouette = silhouettes(space, clustering.labels, seed, work)
+        silhouette = silhouettes(space, clustering.ranks, seed, work)
         if space.is_euclidean:
-            variance_ratio = calinski_harabasz(space.points, clustering.labels, space.weights)
+            variance_ratio = calinski_harabasz(space.points, clustering.ranks, space.weights)
         # Given distances, categories and missing cells have no variance.
         elif points.size and not fit.info.fitted.is_category.any() and not np.isnan(points).any():
-            variance_ratio = calinski_harabasz(widened(points), clustering.labels, space.weights)
+            variance_ratio = calinski_harabasz(widened(points), clustering.ranks, space.weights)
     counts = np.array([np.count_nonzero(own.sizes[1:]) for own in clustering.partitions])
     names = "k", "height", "gap", "silhouette", "calinski_harabasz"
     columns = list(zip(names, (counts, height, gap, silhouette, variance_ratio), strict=True))
     if answer:
         weights = clustering.rows.weights
-        indices = [adjusted_rand(labels, answer.codes, weights) for labels in clustering.labels]
+        indices = [adjusted_rand(labels, answer.codes, weights) for labels in clustering.ranks]
         columns.append(("adjusted_rand", np.array(indices)))
     return columns
 
@@ -136,11 +137,11 @@ def representatives(clustering: Clustering, method: Cure) -> Rows:
 
     fit, partition = clustering.fit, clustering.partitions[0]
     # A sample's representatives are those of its subtrees, since they are what labelled the rows.
-    labels = partition.subtree_labels() if isinstance(fit, Model) else partition.shown_cut().labels
+    labels = partition.subtree_ranks() if isinstance(fit, Model) else partition.leaf_ranks()
     coordinates = coordinates_of(fit.leaves, fit.info.preparation.metric)
     shrinking = Shrinking(method.representatives, method.shrink)
     points, owners = representatives_of(coordinates, labels, shrinking, fit.leaves.weights)
-    return rows_at(owners, points, fit.info)
+    return rows_at(partition.numbers_of(owners), points, fit.info)
 
 
 def representative_table(clustering: Clustering, method: Cure) -> NamedColumns:

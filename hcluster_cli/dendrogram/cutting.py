@@ -23,7 +23,10 @@ class Cut(NamedTuple):
     name: str
     """The heading of its column."""
     labels: np.ndarray
-    """For each leaf its cluster, from 1 by first appearance, or 0 for an outlier."""
+    """For each leaf its cluster, from 1 by first appearance, or 0 for an outlier.
+
+    A cut that is shown may have other numbers, with gaps, and then `clusters` does not apply.
+    """
     roots: np.ndarray
     """The nodes at which the tree was cut. Every leaf is under exactly one."""
     height: float
@@ -213,7 +216,8 @@ def cluster_nodes(
     in_order = labels[placed.order]
     starts = np.flatnonzero(np.diff(in_order, prepend=-1))
     lengths, clusters = np.diff(starts, append=len(in_order)), in_order[starts]
-    is_whole = (clusters > 0) & (lengths == np.bincount(labels)[clusters])
+    _, cluster_of_run, runs = np.unique(clusters, return_inverse=True, return_counts=True)
+    is_whole = (clusters > 0) & (runs[cluster_of_run] == 1)
     # For each place in leaf order, the size of the cluster that starts there and is all in one run.
     size_from = np.zeros(tree.leaves, np.int64)
     size_from[starts[is_whole]] = lengths[is_whole]

@@ -59,7 +59,9 @@ class Summary:
     """Why each column that is not a feature was left out."""
     method: str = ""
     cuts: Sequence[tuple[str, "np.ndarray"]] = ()
-    """Each cut's name, and its sizes by cluster number; entry 0 counts the outliers."""
+    """Each cut's name, and its sizes by rank; entry 0 counts the outliers."""
+    numbers: Mapping[str, "np.ndarray"] = field(default_factory=dict)
+    """By a cut's name, the number of each rank. Without an entry, the ranks are the numbers."""
     hints: Sequence[str] = ()
     why_dropped: str = "missing values"
     weights: "np.ndarray | None" = None
@@ -76,11 +78,12 @@ def summary_lines(summary: Summary) -> Iterator[tuple[str, Phrase]]:
     for heading, text in _facts(summary):
         yield heading, [(visible(text), "")]
     for name, sizes in summary.cuts[:MOST_CUTS]:
-        yield "clusters" if len(summary.cuts) == 1 else name, _sizes(sizes)
+        heading = "clusters" if len(summary.cuts) == 1 else name
+        yield heading, _sizes(sizes, summary.numbers.get(name))
     if len(summary.cuts) > MOST_CUTS:
         yield "", [(f"and {counted(len(summary.cuts) - MOST_CUTS, 'more cut')}", "")]
     if summary.weights is not None:
-        yield "weights", _weights(summary.weights)
+        yield "weights", _weights(summary.weights, summary.numbers.get(summary.cuts[0][0]))
     for cluster, marks in summary.marks.items():
         yield f"#{cluster}", [(visible(", ".join(map(_mark, marks))), "")]
     for comparison in summary.comparisons:
@@ -113,18 +116,23 @@ def largest_clusters(sizes: "np.ndarray", most: int) -> list[int]:
     return sorted(int(cluster) for cluster in largest if sizes[cluster])
 
 
-def _sizes(sizes: "np.ndarray") -> Phrase:
+def _name(rank: int, numbers: "np.ndarray | None") -> tuple[str, str]:
+    number = rank if numbers is None else int(numbers[rank])
+    return f"#{number}", colour_of(number)
+
+
+def _sizes(sizes: "np.ndarray", numbers: "np.ndarray | None") -> Phrase:
     clusters = int((sizes[1:] > 0).sum())
     shown = largest_clusters(sizes, MOST_CLUSTERS)
     phrase = [(f"{clusters:,}" + (", the largest:" if len(shown) < clusters else ":"), "")]
     for cluster in shown:
-        phrase += [("  ", ""), (f"#{cluster}", colour_of(cluster)), (f"={sizes[cluster]:,}", "")]
+        phrase += [("  ", ""), _name(cluster, numbers), (f"={sizes[cluster]:,}", "")]
     if sizes[0]:
         phrase += [("  ", ""), ("outliers", colour_of(0)), (f"={sizes[0]:,}", "")]
     return phrase
 
 
-def _weights(weights: "np.ndarray") -> Phrase:
+def _weights(weights: "np.ndarray", numbers: "np.ndarray | None") -> Phrase:
     phrase = []
     for cluster in largest_clusters(weights, MOST_CLUSTERS):
         total = (
@@ -132,7 +140,7 @@ def _weights(weights: "np.ndarray") -> Phrase:
             if 1000 <= weights[cluster] < 1e15
             else brief(weights[cluster])
         )
-        phrase += [(f"#{cluster}", colour_of(cluster)), (f"={total}  ", "")]
+        phrase += [_name(cluster, numbers), (f"={total}  ", "")]
     return phrase
 
 
