@@ -94,17 +94,18 @@ def _write_labels(
     dataset = Dataset(batches, work, is_fitted=True)
     riders = open_riders(dataset.info, held_ids, metadata, work)
     leading = Leading(riders, request.append, request.keep, table_form(dataset.info, target), work)
-    sizes = np.zeros(model.prototypes.clusters.max() + 1, np.int64)
+    numbers = np.unique(np.concatenate([[0], model.prototypes.clusters, model.exceptions.clusters]))
+    sizes = np.zeros(len(numbers), np.int64)
 
     def labelled() -> Iterator[tuple[Extract, list[np.ndarray]]]:
         for extract, columns in dataset.map(
             partial(_label, assigner, leading.extract), "Labelling"
         ):
-            sizes[:] += np.bincount(columns[0], minlength=len(sizes))
+            sizes[:] += np.bincount(numbers.searchsorted(columns[0]), minlength=len(sizes))
             yield extract, columns
 
     target.write_whole(leading.streamed(["cluster", "distance"], labelled()))
-    return _summary(dataset, model, reach, sizes)
+    return replace(_summary(dataset, model, reach, sizes), numbers={"cluster": numbers})
 
 
 def _options(model: SavedModel, request: "Assignment") -> Preparation:
