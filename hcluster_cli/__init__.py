@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from .api import birch, bootstrap, cure, cut, diana, fit, linkage, load, stability, to_newick
+    from .api import (
+        birch,
+        bootstrap,
+        cure,
+        cut,
+        diana,
+        fit,
+        linkage,
+        load,
+        renumber,
+        stability,
+        to_newick,
+    )
 
 __all__ = [
     "birch",
@@ -16,6 +28,7 @@ __all__ = [
     "fit",
     "linkage",
     "load",
+    "renumber",
     "stability",
     "to_newick",
 ]

@@ -35,6 +35,7 @@ from hcluster_cli.runtime.work import current_work
 
 from .arguments import dataset_of, distances_of, tree_of, weights_of
 from .calls import library_call
+from .numbering import renumber as renumber
 from .tables import shape_of
 
 if TYPE_CHECKING:

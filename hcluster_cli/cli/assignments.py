@@ -33,7 +33,12 @@ def table_form(info: TableInfo, target: Target) -> str:
     """Return the suffix of a typed output, or else the delimiter."""
     if target.suffix in TYPED_SUFFIXES:
         return target.suffix
-    return _DELIMITERS.get(target.suffix, "\t" if info.tab_separated else ",")
+    return delimiter_for(target, "\t" if info.tab_separated else ",")
+
+
+def delimiter_for(target: Target, default: str = ",") -> str:
+    """Return the delimiter that an output's name asks for, if it asks for one."""
+    return _DELIMITERS.get(target.suffix, default)
 
 
 def id_column(ids: np.ndarray, info: TableInfo, form: str) -> Column:

@@ -27,6 +27,13 @@ def run(request: Request, work: Work, terminal: Terminal, temporary: TemporaryFi
     with Targets(request.all_inputs, temporary) as targets, ExitStack() as stack:
         main = targets.open(output.path)
         main.before_sharing_terminal = terminal.pause
+        kept_numbers = None
+        if output.numbers_from is not None:
+            from .numbering import KeptNumbers
+
+            kept_numbers = KeptNumbers(
+                output, output.numbers_from, targets, main, stack, temporary, work
+            )
         others = output.tree, output.save_model, output.plot, output.heatmap
         tree, model, plot, heatmap = (
             None if path is None else targets.open(path) for path in others
@@ -42,8 +49,10 @@ def run(request: Request, work: Work, terminal: Terminal, temporary: TemporaryFi
         clustering, riders = inputs.cluster(sources)
         descriptions = None
         if isinstance(clustering, HeldClustering):
+            if kept_numbers:  # With these, every method holds its rows.
+                kept_numbers.renumber(clustering)
             descriptions = Descriptions(clustering, riders, request, work)
-            if not request.distances:
+            if not request.distances and not kept_numbers:
                 RepeatedIds(work).add(clustering.rows.ids)
         # Rows that stream must come first, since they number the clusters for all other outputs.
         if isinstance(clustering, StreamedClustering) and clustering.partitions:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hcluster_cli.choices import NORMS
-from hcluster_cli.errors import UsageError
+from hcluster_cli.errors import DataError, UsageError
 from hcluster_cli.metrics.space import Space
 from hcluster_cli.metrics.transforms import Whitening
 from hcluster_cli.prepare.fitted import FittedPreparation
@@ -20,6 +20,8 @@ from .settings import Agnes, Birch, Cutting, Method
 
 # Under these, a row that is farther than the cut's height from every member would not have joined.
 _LINKAGES_WITH_REACH = ("single", "complete", "average")
+# A model's file has 32 bits for a whole number.
+_HIGHEST_NUMBER = 2**31 - 1
 
 
 def saved_model(
@@ -31,6 +33,9 @@ def saved_model(
         Labelled(points, partition.numbers_of(ranks))
         for points, ranks in (model.prototypes, model.exceptions)
     )
+    highest = max(own.clusters.max(initial=0) for own in (prototypes, exceptions))
+    if highest > _HIGHEST_NUMBER:
+        raise DataError(f"a model holds cluster numbers up to {_HIGHEST_NUMBER}, not {highest}.")
     return replace(model, prototypes=prototypes, exceptions=exceptions)
 
 

@@ -14,6 +14,7 @@ from .descriptors import STDIN, STDOUT, inherited_descriptor
 from .escapes import visible
 from .names import suffixes_of
 from .temporary import WRITE_ONLY, TemporaryFiles
+from .watching import WatchedFiles
 
 # Windows reports a pipe that its reader has closed as an invalid argument.
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
@@ -101,6 +102,9 @@ class Target:
         else:
             self._descriptor = os.dup(inherited)
 
+    def sync(self) -> None:
+        """Wait until a draft is on the disk. What is written in place has no draft."""
+
     def close(self) -> None:
         """Close the descriptor, if it is open."""
         descriptor, self._descriptor = self._descriptor, None
@@ -139,9 +143,13 @@ class _File(Target):
             with suppress(OSError, AttributeError):
                 os.fchmod(self._descriptor, mode)
 
+    def sync(self) -> None:
+        os.fsync(self._opened())
+
     def publish(self) -> None:
         if self._draft:
             self._draft.replace(self._place)
+            self._draft = None
 
     def discard(self) -> None:
         super().discard()
@@ -149,15 +157,65 @@ class _File(Target):
             self._temporary.remove(self._draft)
 
 
+class _Log(_File):
+    """A file that records another output. It changes only if it is written, and only with that.
+
+    It is renamed first, so that even after a kill the other holds nothing that the log lacks.
+    """
+
+    def __init__(self, path: str, recorded: Target, temporary: TemporaryFiles) -> None:
+        super().__init__(path, temporary)
+        self._recorded, self._is_written = recorded, False
+        self._backup: _File | None = None
+
+    def write(self, chunks: Iterable[bytes], is_escaped: bool = False) -> None:
+        self._is_written = True
+        super().write(chunks, is_escaped)
+        if self._place.exists():  # Made now, since a full disk may be why it is needed.
+            self._backup = backup = _File(self.path, self._temporary)
+            with _reporting(self.name), self._place.open("rb") as old:
+                backup.prepare()
+                while chunk := old.read(_BYTES_HELD):
+                    backup._write_all(chunk)
+                backup.sync()
+                backup.close()
+
+    def publish(self) -> None:
+        if not self._is_written:
+            return
+        if self._recorded.reader_left:
+            raise DataError(
+                f"{self._recorded.name} was closed early, so nothing was added to {self.name}."
+            )
+        super().publish()
+        _sync_folder(self._place.parent)
+        try:
+            with _reporting(self._recorded.name):
+                self._recorded.publish()
+        except DataError:
+            if self._backup:
+                self._backup.publish()
+            else:
+                self._place.unlink()
+            raise
+
+    def discard(self) -> None:
+        super().discard()
+        if self._backup:
+            self._backup.discard()
+
+
 class Targets:
     """All the outputs of a run. Leaving the `with` block without an error makes them appear."""
 
     def __init__(self, inputs: Sequence[str], temporary: TemporaryFiles | None = None) -> None:
         self._temporary = temporary or TemporaryFiles()
-        self._inputs = {_file_identity(STDIN if path == "-" else path) for path in inputs} - {None}
+        identities = (_file_identity(STDIN if path == "-" else path) for path in inputs)
+        self._inputs: set[object] = set(filter(None, identities))
         self._taken: set[object] = set()
         self._targets: list[Target] = []
         self._cleanup = ExitStack()
+        self._watched = WatchedFiles()
 
     def __enter__(self) -> "Targets":
         return self
@@ -169,43 +227,69 @@ class Targets:
             # Closing can still report a full disk, so it comes before any file appears.
             for target in self._targets:
                 with _reporting(target.name):
+                    if self._watched:  # Later runs depend on these, also after a power cut.
+                        target.sync()
                     target.close()
-            with self._temporary.publishing():
+            with self._watched.unchanged(), self._temporary.publishing():
                 for target in self._targets:
                     with _reporting(target.name):
                         target.publish()
 
     def open(self, path: str | None) -> Target:
         """Check `path` and reserve it. None and `-` are standard output."""
-        path = "-" if path is None else path
-        if not path:
-            raise UsageError("The name of an output file is empty.")
-        with _reporting("standard output" if path == "-" else path):
-            target = _target_for(path, self._temporary)
+        target = _target_for("-" if path is None else path, self._temporary)
+        self._reserve(target)
+        self._targets.append(target)
+        return target
+
+    def open_log(self, path: str, recorded: Target) -> Target:
+        """Reserve a file that changes together with the `recorded` output, or not at all."""
+        if not isinstance(plain := _target_for(path, self._temporary), _File):
+            raise UsageError(f"The log is read again, so it must be a file, not {plain.name}.")
+        log = _Log(path, recorded, self._temporary)
+        self._reserve(log)
+        self._targets.insert(0, log)
+        self._watched.add(path)
+        return log
+
+    def add_replaceable(self, path: str, target: Target) -> bool:
+        """Add an input that no output but `target` may replace, and say if that one does.
+
+        No other output may have been opened yet.
+        """
+        identity = _identity(path, STDIN)
+        self._inputs.add(identity)
+        if identity != _identity(target.path, STDOUT):
+            return False
+        if not isinstance(target, _File):
+            raise UsageError(f"{target.name} is also the input {path}. To replace that, give -o.")
+        self._watched.add(target.path)
+        return True
+
+    def _reserve(self, target: Target) -> None:
         self._claim(target)
         self._cleanup.callback(target.discard)
         with _reporting(target.name):
             target.prepare()
-        self._targets.append(target)
-        return target
 
     def _claim(self, target: Target) -> None:
-        inherited = inherited_descriptor(target.path, STDOUT)
-        place = os.path.realpath(target.path) if inherited is None else inherited
-        identity = _file_identity(place) or place
+        identity = _identity(target.path, STDOUT)
         if identity in self._inputs:
             raise UsageError(f"{target.name} is also the input. Write to another file.")
-        if identity in self._taken and place != os.devnull:
+        if identity in self._taken and identity != os.devnull:
             raise UsageError(f"Two outputs would go to {target.name}. Give each its own file.")
         self._taken.add(identity)
 
 
 def _target_for(path: str, temporary: TemporaryFiles) -> Target:
-    if inherited_descriptor(path, STDOUT) is not None:
-        return Target(path)
-    status = _status(path)
-    if path.endswith(os.sep) or (status and stat.S_ISDIR(status.st_mode)):
-        raise OSError(errno.EISDIR, "it names a folder, not a file")
+    if not path:
+        raise UsageError("The name of an output file is empty.")
+    with _reporting("standard output" if path == "-" else path):
+        if inherited_descriptor(path, STDOUT) is not None:
+            return Target(path)
+        status = _status(path)
+        if path.endswith(os.sep) or (status and stat.S_ISDIR(status.st_mode)):
+            raise OSError(errno.EISDIR, "it names a folder, not a file")
     return Target(path) if status and not stat.S_ISREG(status.st_mode) else _File(path, temporary)
 
 
@@ -216,6 +300,13 @@ def _status(path: str) -> os.stat_result | None:
         return None
 
 
+def _identity(path: str, dash: int) -> object:
+    """Return what is equal for two paths if they lead to one place. `-` stands for `dash`."""
+    inherited = inherited_descriptor(path, dash)
+    place = os.path.realpath(path) if inherited is None else inherited
+    return _file_identity(place) or place
+
+
 def _file_identity(place: str | int) -> tuple[int, int] | None:
     """Return what all the names and descriptors of one regular file share."""
     try:
@@ -223,6 +314,16 @@ def _file_identity(place: str | int) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _sync_folder(folder: Path) -> None:
+    """Wait until a rename is on the disk, where the system lets a folder be opened."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _require_writable(path: Path) -> None:
