@@ -52,15 +52,23 @@ def draw_cluster_bar(layout: FigureLayout, bar: Box, labels: np.ndarray) -> None
 
 def named_clusters(labels: np.ndarray) -> list[int]:
     """Return the clusters to name: all if they are few, else the largest, without specks."""
-    sizes = np.bincount(labels)
+    sizes = _sizes(labels)
+    numbers = sorted(sizes)
+    counts = np.array([sizes[number] for number in numbers])
     if len(sizes) - 1 > MOST_NAMED:
-        sizes[sizes < sizes[1:].max() / 100] = 0
-    return largest_clusters(sizes, MOST_NAMED)
+        counts[counts < counts[1:].max() / 100] = 0
+    return [numbers[rank] for rank in largest_clusters(counts, MOST_NAMED)]
+
+
+def _sizes(labels: np.ndarray) -> dict[int, int]:
+    """Count the outliers and each cluster. Kept numbers may be too large to index an array."""
+    numbers, counts = np.unique(labels, return_counts=True)
+    return {0: 0} | dict(zip(numbers.tolist(), counts.tolist(), strict=True))
 
 
 def legend_height(labels: np.ndarray) -> float:
     """Return the inches that the legend of these labels takes."""
-    return LEGEND_LINE * (min(int(labels.max()), MOST_NAMED) + 4)
+    return LEGEND_LINE * (min(len(_sizes(labels)) - 1, MOST_NAMED) + 4)
 
 
 def draw_legend(
@@ -70,10 +78,10 @@ def draw_legend(
     representatives: bool = False,
 ) -> None:
     """Draw the clusters' numbers and sizes below `corner`, and the representatives' marker."""
-    sizes = np.bincount(labels)
+    sizes = _sizes(labels)
     named = named_clusters(labels)
     entries = [_entry(f"#{cluster}  ({sizes[cluster]:,})", colour_of(cluster)) for cluster in named]
-    if unnamed := np.count_nonzero(sizes[1:]) - len(named):
+    if unnamed := len(sizes) - 1 - len(named):
         entries.append(_entry(f"and {unnamed:,} more", "none"))
     if sizes[0]:
         entries.append(_entry(f"outliers  ({sizes[0]:,})", OUTLIER_COLOUR))
