@@ -140,8 +140,13 @@ class Inputs:
         needs_rows = needs_rows or bool(output.plot and cutting.total) or cutting.refine
         needs_rows = needs_rows or output.numbers_from is not None
         needs_rows = needs_rows or (isinstance(method, Cure) and method.sampling == "farthest")
-        riders = open_riders(batches.info, None, self.metadata, work)
+        annotates = bool(request.figure.annotate)
+        riders = open_riders(batches.info, None, self.metadata, work, annotates)
         check_named(riders, request)
+        if annotates:
+            from .annotations import find_annotated
+
+            needs_rows = needs_rows or bool(find_annotated(riders, request).of_rows)
         dataset = Dataset(batches, work, request.leaves_units_open)
         if not needs_rows:
             model = fit_model(dataset, method, cutting)

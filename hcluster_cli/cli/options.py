@@ -199,9 +199,17 @@ _pictures = _group(
         type=click.Choice(["row", "column", "none"], case_sensitive=False),
     ),
     count("Pictures", "--only CLUSTER", "Draw this cluster alone, with every leaf named."),
-    option("Pictures", "--title TEXT", "By default, the method and its settings."),
-    option("Pictures", "--size WxH", "The width and height in inches."),
-    option("Pictures", "--colours NAME", "A matplotlib colour map."),
+    option(
+        "Pictures",
+        "--title TEXT",
+        "By default, the method and its settings. An empty one leaves out the caption too.",
+    ),
+    option("Pictures", "--size WxH", "The width and height in inches, such as 7x4.5."),
+    option(
+        "Pictures",
+        "--colours NAME",
+        "A matplotlib colour map for the heatmap's cells, or without one for the plot's clusters.",
+    ),
 )
 
 

@@ -1,6 +1,4 @@
-"""The one colour of each cluster, on the terminal and in figures."""
-
-from typing import Any
+"""The colour that goes with each cluster's number, on the terminal and in figures."""
 
 # Okabe and Ito's colours for colour-blind readers, then four that differ from them in lightness.
 # Black and yellow are left out, as each vanishes on one kind of terminal.
@@ -19,11 +17,6 @@ COLOURS = (
 OUTLIER_COLOUR = "#a0a0a0"
 
 
-def shade_of(cluster: Any) -> Any:
-    """Return the lowest cluster number that has the same colour, for a number or an array."""
-    return ((cluster - 1) % len(COLOURS) + 1) * (cluster > 0)
-
-
 def colour_of(cluster: int) -> str:
     """Return a cluster's colour. Colours repeat, so whatever shows one shows the number too."""
-    return (OUTLIER_COLOUR, *COLOURS)[shade_of(cluster)]
+    return COLOURS[(cluster - 1) % len(COLOURS)] if cluster else OUTLIER_COLOUR

@@ -1,56 +1,47 @@
 """Two coordinates for each row of a scatter plot."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
+from hcluster_cli.errors import counted
 from hcluster_cli.runtime.blas import matmul
 
-from .picture import LeafDistances, Picture
+from .picture import LeafDistances, Plane
 
 # The axes are fitted to a seeded sample, and then every row is placed on them in blocks.
 FITTED_CELLS = 2_000_000
 FITTED_ROWS = 2_000
-LANDMARKS = 400
+LANDMARKS, FEWEST_LANDMARKS = 400, 50
+MOST_DISTANCES = 20_000_000
 BLOCK_CELLS = 1_000_000
 # With more columns, an exact decomposition takes longer than the drawing.
 WIDEST_EXACT = 300
 
 
-class Plane(NamedTuple):
-    """Points with two coordinates, and the words that say what those are."""
-
-    points: np.ndarray
-    axis_names: tuple[str, str]
-    note: str = ""
-    representatives: np.ndarray | None = None
+def against_row_number(values: np.ndarray, name: str, rows: int) -> Plane:
+    """Plot one column against the row's number. Points after the `rows` lie along the bottom."""
+    numbers = np.arange(1, len(values) + 1)
+    return Plane(np.column_stack([values, numbers * (numbers <= rows)]), (name, "row"))
 
 
-def plane_of(picture: Picture) -> Plane | None:
-    """Return the two coordinates to scatter, or None if the picture has nothing to scatter."""
-    rows, marked, names = picture.rows, picture.representatives, picture.feature_names
-    if rows is None:
-        distances = picture.distances
-        return classical_scaling(distances, len(picture.leaf_ids)) if distances else None
-    if len(names) == 1:
-        return _against_row_number(rows.values, names[0], marked.values if marked else None)
-    if len(names) == 2:
-        return Plane(rows.values, (names[0], names[1]), "", marked.values if marked else None)
-    return principal_components(rows.scaled, marked.scaled if marked else None)
+def on_a_map(degrees: np.ndarray, names: Sequence[str]) -> Plane:
+    """Plot latitudes and longitudes, with a kilometre as long east as north at the map's middle."""
+    latitudes, longitudes, across = degrees[:, 0], degrees[:, 1], names[1]
+    if np.ptp(longitudes % 360) < np.ptp(longitudes) / 2:  # They lie about the 180th meridian.
+        longitudes, across = longitudes % 360, f"{across} (0 to 360)"
+    middle = np.radians(latitudes.min() + latitudes.max()) / 2
+    aspect = 1 / max(float(np.cos(middle)), 0.1)
+    return Plane(np.column_stack([longitudes, latitudes]), (across, names[0]), aspect=aspect)
 
 
-def _against_row_number(points: np.ndarray, name: str, representatives: np.ndarray | None) -> Plane:
-    """Plot one column against the row's number. Representatives lie along the bottom."""
-    if representatives is not None:
-        representatives = np.column_stack([representatives, np.zeros(len(representatives))])
-    numbered = np.column_stack([points, np.arange(1, len(points) + 1)])
-    return Plane(numbered, (name, "row"), "", representatives)
+def principal_components(points: np.ndarray, features: int, rows: int) -> Plane:
+    """Project on the first two principal components of the first `rows` points.
 
-
-def principal_components(points: np.ndarray, representatives: np.ndarray | None = None) -> Plane:
-    """Project on the first two principal components. A missing cell counts as its column's mean."""
+    A missing cell counts as its column's mean.
+    """
     columns = points.shape[1]
-    sample = points[_sample(len(points), max(FITTED_ROWS, FITTED_CELLS // columns))]
+    sample = points[_sample(rows, max(FITTED_ROWS, FITTED_CELLS // columns))]
     mean = np.nansum(sample, axis=0) / np.maximum((~np.isnan(sample)).sum(axis=0), 1)
     sample = np.nan_to_num(sample - mean)
     sample /= np.abs(sample).max() or 1
@@ -60,15 +51,11 @@ def principal_components(points: np.ndarray, representatives: np.ndarray | None 
     axes = matmul(basis, directions)
     first, second = variances / (np.vdot(sample, sample) or 1)
 
-    def placed(rows: np.ndarray) -> np.ndarray:
-        blocks = np.array_split(rows, rows.size // BLOCK_CELLS + 1)
-        return np.concatenate([matmul(np.nan_to_num(block - mean), axes) for block in blocks])
-
+    blocks = np.array_split(points, points.size // BLOCK_CELLS + 1)
     return Plane(
-        placed(points),
+        np.concatenate([matmul(np.nan_to_num(block - mean), axes) for block in blocks]),
         (f"PC 1 ({first:.1%} of variance)", f"PC 2 ({second:.1%} of variance)"),
-        f"Principal components of {columns:,} columns",
-        None if representatives is None else placed(representatives),
+        f"Principal components of {counted(features, 'column')}",
     )
 
 
@@ -80,9 +67,9 @@ def _leading_subspace(sample: np.ndarray) -> np.ndarray:
     return basis
 
 
-def classical_scaling(distances: LeafDistances, count: int) -> Plane:
-    """Place the leaves by landmark scaling (de Silva and Tenenbaum 2004), exact if all are such."""
-    landmarks = _sample(count, LANDMARKS)
+def principal_coordinates(distances: LeafDistances, count: int, metric: str) -> Plane:
+    """Place points by landmark scaling (de Silva and Tenenbaum 2004), exact if all are such."""
+    landmarks = _sample(count, min(max(MOST_DISTANCES // count, FEWEST_LANDMARKS), LANDMARKS))
     between = distances(landmarks, landmarks)
     unit = between.max() or 1
     squares = (between / unit) ** 2
@@ -92,11 +79,12 @@ def classical_scaling(distances: LeafDistances, count: int) -> Plane:
     axes = directions / np.sqrt(np.where(spreads > 1e-10 * spreads[0], spreads, np.inf))
     blocks = np.array_split(np.arange(count), count * len(landmarks) // BLOCK_CELLS + 1)
     points = [matmul(means - (distances(rows, landmarks) / unit) ** 2, axes) for rows in blocks]
-    source = f", from {LANDMARKS} landmarks" if count > LANDMARKS else ""
+    source = f", from {len(landmarks)} landmarks" if count > len(landmarks) else ""
     return Plane(
         np.concatenate(points) * (unit / 2),
         ("coordinate 1", "coordinate 2"),
-        f"Classical scaling of the distances{source}",
+        f"Principal coordinates of the {metric} distances{source}",
+        aspect=1,
     )
 
 

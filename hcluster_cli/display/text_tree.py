@@ -1,6 +1,5 @@
 """The dendrogram in box-drawing characters: root on the left, a line for each tip."""
 
-import math
 from itertools import groupby
 
 import numpy as np
@@ -11,9 +10,10 @@ from rich.style import Style
 from hcluster_cli.dendrogram.cutting import Cut
 from hcluster_cli.dendrogram.tree import Dendrogram
 
-from .palette import colour_of
-from .truncation import Branch, TruncatedTree, tip_cluster, tip_name, truncate
-from .words import shortened
+from .colouring import cluster_colours
+from .palette import OUTLIER_COLOUR
+from .ticks import round_values
+from .truncation import Branch, TruncatedTree, tip_cluster, tip_names, truncate
 
 # In fewer cells, neither the tree nor the names could be read.
 NARROWEST = 40
@@ -27,31 +27,45 @@ Span = tuple[str, int | None]
 
 
 def text_dendrogram(
-    tree: Dendrogram, ids: np.ndarray, cut: Cut | None, width: int, colour: bool, lines: int = 36
+    tree: Dendrogram,
+    ids: np.ndarray,
+    cut: Cut | None,
+    width: int,
+    colour: bool,
+    lines: int = 36,
+    support: np.ndarray | None = None,
 ) -> str:
-    """Draw the tree at most `width` cells wide, with about `lines` tips if it has more leaves."""
+    """Draw the tree at most `width` cells wide, with about `lines` tips if it has more leaves.
+
+    Each merge's `support` is written on the line that leads to it, if that is long enough.
+    """
     truncated = truncate(tree, cut, lines)
     width = max(width, NARROWEST)
     clusters = [tip_cluster(tip) for tip in truncated.tips]
     cluster_width = max(map(len, clusters)) + 1 if cut else 0
     name_room = (width - cluster_width) // 2
-    names = [shortened(tip_name(tip, ids), name_room) for tip in truncated.tips]
+    names = tip_names(truncated.tips, ids, name_room)
     label_width = max(cluster_width + max(map(cell_len, names)), len("height"))
-    canvas = _Canvas(truncated, width - label_width - 1)
+    canvas = _Canvas(truncated, width - label_width - 1, support)
     rows = [
         [*canvas.row(row), (f" {cluster:<{cluster_width}}{name}", tip.cluster)]
         for row, (tip, cluster, name) in enumerate(
             zip(truncated.tips, clusters, names, strict=True)
         )
     ]
-    drawing = [_painted(row, colour) for row in rows]
-    return "\n".join([*drawing, *_axis(canvas), *_key(truncated, width)]) + "\n"
+    colours: dict[int | None, str] = {}
+    if colour and cut:
+        colours.update({0: OUTLIER_COLOUR, **cluster_colours(cut.labels, truncated.order)}.items())
+    drawing = [_painted(row, colours) for row in rows]
+    return (
+        "\n".join([*drawing, *_axis(canvas), *_key(truncated, width, support is not None)]) + "\n"
+    )
 
 
 class _Canvas:
     """The cells of the tree. The last column lies past height 0, so every tip has a stub."""
 
-    def __init__(self, truncated: TruncatedTree, width: int) -> None:
+    def __init__(self, truncated: TruncatedTree, width: int, support: np.ndarray | None) -> None:
         self.top = truncated.top
         self.width = width
         self._links = np.zeros((len(truncated.tips), width), np.uint8)
@@ -67,6 +81,8 @@ class _Canvas:
             places[join] = self._draw_join(join, [places[part] for part in join.parts])
         for tip in truncated.tips:
             self._draw_tip(tip, *places[tip])
+        for join, text in truncated.support_texts(support).items():
+            self._write_before(text, *places[join])
 
     def column(self, height: float) -> int:
         return round((1 - max(height, 0) / self.top) * (self.width - 2))
@@ -109,6 +125,13 @@ class _Canvas:
         self._clusters[upper : lower + 1, column] = join.cluster
         return (upper + lower) // 2, column
 
+    def _write_before(self, text: str, row: int, column: int) -> None:
+        """Write on the line that ends at this cell, if the text would hide nothing but that."""
+        cells = slice(max(column - len(text), 0), column)
+        if np.count_nonzero(self._links[row, cells] == LEFT | RIGHT) == len(text):
+            self._links[row, cells] = 0
+            self._glyphs[row, cells] = list(text)
+
     def _draw_tip(self, tip: Branch, row: int, column: int) -> None:
         self._links[row, column:] = 0
         self._glyphs[row, column:] = _tip_glyph(tip)
@@ -121,10 +144,10 @@ def _tip_glyph(tip: Branch) -> str:
     return LINES[LEFT | RIGHT] if tip.is_leaf else FOLDED
 
 
-def _painted(spans: list[Span], colour: bool) -> str:
+def _painted(spans: list[Span], colours: dict[int | None, str]) -> str:
     painted = []
     for cluster, run in groupby(spans, key=lambda span: span[1]):
-        style = Style(color=colour_of(cluster) if colour and cluster is not None else None)
+        style = Style(color=colours.get(cluster))
         text = "".join(text for text, _ in run)
         painted.append(style.render(text, color_system=ColorSystem.EIGHT_BIT))
     return "".join(painted)
@@ -133,7 +156,7 @@ def _painted(spans: list[Span], colour: bool) -> str:
 def _axis(canvas: _Canvas) -> list[str]:
     rule = ["─"] * (canvas.width - 1)
     numbers = ""
-    for height in reversed(_round_heights(canvas.top, max(canvas.width // 7, 2))):
+    for height in reversed(round_values(0, canvas.top, max(canvas.width // 7, 2))):
         column, number = canvas.column(height), f"{height:g}"
         start = max(column - len(number) // 2, 0)
         if not numbers or start > len(numbers):
@@ -144,14 +167,7 @@ def _axis(canvas: _Canvas) -> list[str]:
     return ["".join(rule) + "  height", numbers]
 
 
-def _round_heights(top: float, most: int) -> list[float]:
-    """Return multiples of 1, 2 or 5 times a power of ten up to `top`, in at most `most` steps."""
-    power = 10.0 ** max(math.floor(math.log10(top) - math.log10(most)), -323)
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if top / (power * factor) <= most)
-    return [step * count for count in range(int(top / step + 1e-9) + 1)]
-
-
-def _key(truncated: TruncatedTree, width: int) -> list[str]:
+def _key(truncated: TruncatedTree, width: int, has_support: bool) -> list[str]:
     glyphs = {_tip_glyph(tip) for tip in truncated.tips}
     entries = []
     if truncated.cut_height is not None:
@@ -160,5 +176,7 @@ def _key(truncated: TruncatedTree, width: int) -> list[str]:
         entries.append(f"{FOLDED} folded branch")
     if BUNDLED in glyphs:
         entries.append(f"{BUNDLED} small side branches")
+    if has_support:
+        entries.append("numbers on branches: AU in %")
     line = "   ".join(entries)
     return [line] if 0 < len(line) <= width else entries

@@ -11,10 +11,14 @@ from hcluster_cli.dendrogram.order import leaf_order, node_sizes
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import counted
 
+from .words import shortened_apart
+
 # A drawing may stretch by this much to show every leaf, or else every cluster.
 STRETCH = 1.5
 # The share of a tip that one cluster needs to give it its name and colour.
 MOSTLY = 0.9
+# Gaps between more clusters would take the room of their leaves.
+MOST_PARTED = 100
 
 
 @dataclass(eq=False)
@@ -59,6 +63,20 @@ class TruncatedTree(NamedTuple):
     """Each comes after its parts."""
     order: np.ndarray
     cut_height: float | None
+    gaps: np.ndarray
+    """The places in leaf order at which one of the cut's clusters ends and the next begins."""
+
+    def leaves_of(self, tip: Branch) -> np.ndarray:
+        """Return the leaves that a tip stands for."""
+        return np.concatenate([self.order[span.start : span.stop] for span in tip.spans])
+
+    def support_texts(self, support: np.ndarray | None) -> dict[Branch, str]:
+        """Return each join's support in per cent, from the top down. The root's is certain."""
+        if support is None:
+            return {}
+        leaves = len(self.order)
+        shares = {join: support[join.node - leaves] for join in self.joins[-2::-1] if join.node}
+        return {join: f"{100 * own:.0f}" for join, own in shares.items() if not np.isnan(own)}
 
     @property
     def top(self) -> float:
@@ -83,14 +101,27 @@ def truncate(tree: Dendrogram, cut: Cut | None, room: int) -> TruncatedTree:
             heapq.heappush(waiting, (truncation.urgency(part), part.spans[0].start, part))
     tips = sorted(tips + [entry[-1] for entry in waiting], key=lambda tip: tip.spans[0].start)
     joins.reverse()
-    if cut is not None:
-        _colour(tips, joins, cut.labels[truncation.order])
-    return TruncatedTree(tips, joins, truncation.order, None if cut is None else float(cut.height))
+    if cut is None:
+        return TruncatedTree(tips, joins, truncation.order, None, np.zeros(0, np.int64))
+    labels = cut.labels[truncation.order]
+    _colour(tips, joins, labels)
+    gaps = _gaps(truncation.root_starts, labels)
+    return TruncatedTree(tips, joins, truncation.order, float(cut.height), gaps)
 
 
-def tip_name(tip: Branch, ids: np.ndarray, noun: str = "row") -> str:
-    """Return a leaf's id, or the number of leaves in a larger tip."""
-    return str(ids[tip.node]) if tip.is_leaf else f"({counted(tip.size, noun)})"
+def _gaps(root_starts: np.ndarray, ordered_labels: np.ndarray) -> np.ndarray:
+    """Part the cut's subtrees, but not outliers from outliers, nor a great many small ones."""
+    is_cluster = np.maximum.reduceat(ordered_labels, root_starts) > 0
+    if np.count_nonzero(is_cluster) > MOST_PARTED:
+        sizes = np.diff(root_starts, append=len(ordered_labels))
+        is_cluster &= sizes >= len(ordered_labels) / MOST_PARTED
+    return root_starts[1:][is_cluster[1:] | is_cluster[:-1]]
+
+
+def tip_names(tips: list[Branch], ids: np.ndarray, cells: int, noun: str = "row") -> list[str]:
+    """Return each leaf's id, or the number of leaves in a larger tip, in so many `cells`."""
+    names = (ids[tip.node] if tip.is_leaf else f"({counted(tip.size, noun)})" for tip in tips)
+    return shortened_apart(names, cells)
 
 
 def tip_cluster(tip: Branch) -> str:

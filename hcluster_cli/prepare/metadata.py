@@ -1,6 +1,6 @@
 """A second table, joined by id, whose columns ride along and are never features."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,13 @@ from hcluster_cli.io import arrow
 from hcluster_cli.io.source import Source
 from hcluster_cli.io.table.cells import shown
 from hcluster_cli.io.table.files import open_table
-from hcluster_cli.io.table.grid import Table
+from hcluster_cli.io.table.grid import Grid, Table
 from hcluster_cli.io.table.options import TableOptions
+from hcluster_cli.io.table.selection import column_names
+from hcluster_cli.io.text import cells_of
 from hcluster_cli.runtime.work import Work
 
+from .reader import Reader
 from .roles import is_id_name
 
 
@@ -26,6 +29,8 @@ class Metadata:
     names: list[str]
     columns: list[pa.Array]
     row_of_id: dict[str, int]
+    is_of_features: bool = False
+    """Whether its ids name the table's features, and not its rows."""
     sought: int = 0
     lacking: int = 0
     first_lacking: str = ""
@@ -55,7 +60,8 @@ class Metadata:
         if self.lacking == self.sought > 0:
             raise DataError(
                 f"{self.name} has none of the table's ids, such as {shown(self.first_lacking)}. "
-                "Put them in its first column, or name the table's own with --id."
+                "Put them in its first column, or name the table's own with --id. A file that "
+                "describes the table's columns is for --annotate with --heatmap."
             )
         if self.lacking:
             work.warn(
@@ -65,24 +71,28 @@ class Metadata:
 
 
 def read_metadata(
-    source: Source, options: TableOptions, id_name: str, some_ids: np.ndarray
+    source: Source,
+    options: TableOptions,
+    id_name: str,
+    some_ids: np.ndarray,
+    feature_names: Sequence[str] = (),
 ) -> Metadata:
-    """Read the file, whose layout is its own. Its id column is the one with most of `some_ids`."""
+    """Read the file, whose layout is its own. Its id column is the one with most of `some_ids`.
+
+    If it has a greater share of the `feature_names` than of those, it describes the features.
+    """
     table = open_table(
         source, TableOptions(header=True, encoding=options.encoding, quote=options.quote)
     )
     header, grids = table.header, list(map(table.grid, table.chunks()))
     if not header or not sum(map(len, grids)):
         raise DataError(f"{source.name} needs a header, and rows below it.")
-    sought = arrow.compute.SetLookupOptions(arrow.from_strings(list(map(str, some_ids.tolist()))))
-
-    def merit(column: int) -> tuple[bool, int, bool]:
-        cells = pa.concat_arrays([grid.texts([column]) for grid in grids])
-        found = arrow.call("is_in", arrow.call("unique", cells), options=sought).true_count
-        has_the_name = header[column].casefold() == id_name.casefold()
-        return found > 0 and has_the_name, found, is_id_name(header[column])
-
-    key = max(sorted(set(range(table.width)) - set(table.list_lengths)), key=merit, default=0)
+    key, share = _id_column(table, grids, list(map(str, some_ids.tolist())), id_name)
+    is_of_features = False
+    if feature_names:
+        feature_key, feature_share = _id_column(table, grids, list(feature_names), "")
+        if is_of_features := feature_share > share:
+            key = feature_key
     ids = np.concatenate([grid.strings([key])[:, 0] for grid in grids]).tolist()
     lines = np.concatenate([grid.lines for grid in grids])
     row_of_id: dict[str, int] = {}
@@ -94,4 +104,37 @@ def read_metadata(
             )
     columns = list(map(pa.concat_arrays, zip(*(grid.arrays() for grid in grids), strict=True)))
     del columns[key]
-    return Metadata(table, [*header[:key], *header[key + 1 :]], columns, row_of_id)
+    return Metadata(table, [*header[:key], *header[key + 1 :]], columns, row_of_id, is_of_features)
+
+
+def _id_column(table: Table, grids: list[Grid], ids: list[str], name: str) -> tuple[int, float]:
+    """Return the column that has most of these ids, or has some and their name, and its share."""
+    header = column_names(table.header, table.width)
+    sought = arrow.compute.SetLookupOptions(arrow.from_strings(ids))
+
+    def merit(column: int) -> tuple[bool, int, bool]:
+        cells = pa.concat_arrays([grid.texts([column]) for grid in grids])
+        found = arrow.call("is_in", arrow.call("unique", cells), options=sought).true_count
+        has_the_name = header[column].casefold() == name.casefold()
+        return found > 0 and has_the_name, found, is_id_name(header[column])
+
+    merits = {own: merit(own) for own in range(table.width) if own not in table.list_lengths}
+    key = max(merits, key=merits.__getitem__, default=0)
+    return key, merits[key][1] / max(len(set(ids)), 1) if merits else 0
+
+
+def transposed_riders(reader: Reader, work: Work) -> Metadata | None:
+    """Return a transposed table's other columns, which describe what are now its features."""
+    roles, names = reader.roles, reader.types.names
+    others = sorted(set(range(len(names))) - {*roles.numeric, roles.id})
+    if not others:
+        return None
+    grids = [grid for _, grid in reader.grids(work)]
+    if roles.id is None:
+        ids = [f"row_{row + 1}" for row in range(sum(map(len, grids)))]
+    else:
+        ids = np.concatenate([grid.strings([roles.id])[:, 0] for grid in grids]).tolist()
+    parts = zip(*(grid.arrays(others) for grid in grids), strict=True)
+    columns = [pa.concat_arrays(list(map(cells_of, own))) for own in parts]
+    row_of_id = {text: row for row, text in enumerate(ids)}
+    return Metadata(reader.tables[0], [names[own] for own in others], columns, row_of_id, True)

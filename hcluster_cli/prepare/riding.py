@@ -102,6 +102,8 @@ class Riders:
 
     info: TableInfo
     metadata: "Metadata | None"
+    of_features: Sequence["Metadata"] = ()
+    """Tables that describe the features, whose columns are numbered on their own."""
 
     @property
     def own_count(self) -> int:
@@ -113,15 +115,21 @@ class Riders:
         """Return the heading of each column."""
         return [*self.info.column_names, *(self.metadata.names if self.metadata else ())]
 
+    @property
+    def feature_rider_names(self) -> list[str]:
+        """Return the heading of each column that describes the features."""
+        return [name for table in self.of_features for name in table.names]
+
     def find(self, lists: tuple[str, ...], option: str) -> list[int]:
         """Find the columns of comma lists."""
-        return find_columns(lists, self._names_to_search(), option) if lists else []
+        return find_columns(lists, self.searched_names, option) if lists else []
 
     def find_one(self, text: str, option: str) -> int:
         """Find one column."""
-        return find_column(text, self._names_to_search(), option)
+        return find_column(text, self.searched_names, option)
 
-    def _names_to_search(self) -> list[str]:
+    @property
+    def searched_names(self) -> list[str]:
         """Return the headings. Of two with one name, the table's own is found by it."""
         own = set(self.info.column_names)
         joined = (f"{name}_2" if name in own else name for name in self.names[self.own_count :])
@@ -141,10 +149,17 @@ class Riders:
         own = [column for column in columns if column < self.own_count]
         found = dict(zip(own, self._read_own(own, rows, work), strict=True))
         if self.metadata and len(own) < len(columns):
-            places = self.metadata.rows_of(rows.kept_ids)
+            places = self.metadata.rows_of(ids := rows.kept_ids)
             for column in set(columns).difference(own):
-                found[column] = self._joined(self.metadata, column - self.own_count, places, rows)
+                found[column] = _joined(self.metadata, column - self.own_count, places, ids)
         return [found[column] for column in columns]
+
+    def read_of_features(self, columns: Sequence[int]) -> list[RidingColumn]:
+        """Return these of the columns that describe the features, with a cell for each feature."""
+        ids = np.array(self.info.feature_names, object)
+        sources = [(table, at) for table in self.of_features for at in range(len(table.names))]
+        chosen = (sources[column] for column in columns)
+        return [_joined(table, at, table.rows_of(ids), ids) for table, at in chosen]
 
     def _read_own(self, columns: list[int], rows: Rows, work: Work) -> list[RidingColumn]:
         if not columns or not self.info.appending:
@@ -163,18 +178,15 @@ class Riders:
             found.append(RidingColumn(name, cells, notation, is_typed and is_alike, place))
         return found
 
-    def _joined(
-        self, metadata: "Metadata", column: int, places: np.ndarray, rows: Rows
-    ) -> RidingColumn:
-        def place(point: int) -> str:
-            return f"{metadata.name} (id {shown(str(rows.kept_ids[point]))})"
 
-        name, table = metadata.names[column], metadata.table
-        (cells,) = metadata.cells(places, [column])
-        notation = numbers.notation_of(TableOptions(), table.delimiter)
-        return RidingColumn(
-            name, cells, notation, bool(table.types), partial(_cell_place, place, name)
-        )
+def _joined(metadata: "Metadata", column: int, places: np.ndarray, ids: np.ndarray) -> RidingColumn:
+    def place(point: int) -> str:
+        return f"{metadata.name} (id {shown(str(ids[point]))})"
+
+    name, table = metadata.names[column], metadata.table
+    (cells,) = metadata.cells(places, [column])
+    notation = numbers.notation_of(TableOptions(), table.delimiter)
+    return RidingColumn(name, cells, notation, bool(table.types), partial(_cell_place, place, name))
 
 
 def _cell_place(place: Callable[[int], str], name: str, point: int) -> str:

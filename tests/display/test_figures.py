@@ -1,78 +1,90 @@
-import html
 import io
-import re
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
-from xml.dom import minidom
 
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
-from scipy.spatial.distance import cdist
 
 from hcluster_cli.display.figures import heatmap_bytes, plot_bytes
 from hcluster_cli.display.palette import colour_of
-from hcluster_cli.display.picture import HeatmapTable, Scattered
-from tests.display.trees import blobs, chain, picture_of, tree_of
+from hcluster_cli.display.picture import Annotation, Plane, Scatter
+from tests.display.trees import blobs, chain, picture_of, scatter_of, table_of, texts, tree_of
 
 
-def texts(svg):
-    """Matplotlib draws text as paths, and keeps each string in a comment."""
-    minidom.parseString(svg)
-    return [html.unescape(text) for text in re.findall(r"<!-- (.*?) -->", svg.decode())]
+def both(picture, points, kind="svg", names=None):
+    plot = plot_bytes(picture, scatter_of(picture, points, names or ("x0", "x1")), kind)
+    return plot, heatmap_bytes(picture, picture.tree, table_of(points, names), kind)
 
 
-def both(picture, kind="svg"):
-    content = picture.distances
-    if picture.rows:
-        content = HeatmapTable(picture.rows.values, tree_of(np.arange(len(picture.feature_names))))
-    return plot_bytes(picture, kind), heatmap_bytes(picture, picture.tree, content, kind)
+def where(png, colour):
+    """The rows and the columns of the pixels that have this colour."""
+    return np.nonzero(abs(imread(io.BytesIO(png))[..., :3] - to_rgb(colour)).max(axis=2) < 0.003)
 
 
 @pytest.mark.parametrize(
     ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
 def test_the_same_picture_has_the_same_bytes(kind, start, monkeypatch):
-    picture = picture_of(blobs(8), 2)
-    first = both(picture, kind)
+    points = blobs(8)
+    first = both(picture_of(points, 2), points, kind)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
-    assert both(picture, kind) == first
-    assert all(figure.startswith(start) for figure in first)
+    assert both(picture_of(points, 2), points, kind) == first
+    assert all(figure.startswith(start) and b"/Type3" not in figure for figure in first)
 
 
 def test_clusters_keep_their_numbers_and_colours():
-    picture = picture_of(np.array([[50.0], [0], [51], [1], [20]]), 3)
-    for svg in both(picture):
-        assert {"#1  (2)", "#2  (2)", "#3  (1)"} <= set(texts(svg))
-    for png in both(picture, "png"):
-        pixels = imread(io.BytesIO(png))[::3, ::3, :3]
-        shown = [(abs(pixels - to_rgb(colour_of(c))).max(axis=2) < 0.003).any() for c in (1, 2, 3)]
-        assert all(shown)
+    points = np.array([[50.0], [0], [51], [1], [20]])
+    picture = picture_of(points, 3)
+    numbers = np.array([0, 3, 17, 10**15 + 2])
+    picture = replace(picture, cut=picture.cut._replace(labels=numbers[picture.cut.labels]))
+    for svg in both(picture, points):
+        assert {"#3  (2)", "#17  (2)", f"#{numbers[3]}  (1)", "17"} <= set(texts(svg))
+    for png in both(picture, points, "png"):
+        assert all(len(where(png, colour_of(number))[0]) for number in numbers[1:])
 
 
 def test_users_text_is_drawn_as_typed():
-    ids = np.array([r"$\frac{$", "<b>&", "東京", "a\x00b"], object)
-    picture = replace(
-        picture_of(blobs(4), 2), leaf_ids=ids, title="$_$", feature_names=["$^$", "y"]
-    )
-    for svg in both(picture):
-        assert {r"$\frac{$", "<b>&", "東京", r"a\x00b", "$_$", "$^$"} <= set(texts(svg))
+    ids, points = np.array([r"$\frac{$", "<b>&", "東京", "a\x00b"], object), blobs(4)
+    bar = Annotation("_$k$", np.array([0, 1, 0, np.nan]), ["_low", "\x1b$y$"])
+    picture = replace(picture_of(points, 2), leaf_ids=ids, title="$_$\n", annotations=[bar])
+    for svg in both(picture, points, names=["$^$", "y"]):
+        assert {r"$\frac{$", "<b>&", "東京", r"a\x00b", r"$_$\n", "$^$"} <= set(texts(svg))
+        assert {"_$k$", "_low", r"\x1b$y$", "missing"} <= set(texts(svg))
 
 
 def test_columns_follow_their_tree():
-    picture = picture_of(blobs(6, 3))
-    table = HeatmapTable(picture.rows.values, tree_of([0, 9, 1]))
+    points = blobs(6, 3)
+    picture, table = picture_of(points), table_of(points)._replace(column_tree=tree_of([0, 9, 1]))
     shown = texts(heatmap_bytes(picture, picture.tree, table, "svg"))
     assert [text for text in shown if text.startswith("x")] == ["x1", "x0", "x2"]
 
 
+@pytest.mark.parametrize("rows", [20, 900], ids=["shapes", "image"])
+def test_cells_lie_beside_their_cluster_and_a_gap_parts_them(rows):
+    points = np.repeat([[0.0] * 5, [1.0] * 5], [rows // 4, rows * 3 // 4], axis=0)
+    picture = replace(picture_of(points, 2), title="")
+    table = table_of(points)._replace(values=points, scale="none")
+    png = heatmap_bytes(picture, picture.tree, table, "png", "spring")
+    spans = []
+    for cluster, colour in ((1, "#ff00ff"), (2, "#ffff00")):
+        # Legends are too narrow to fill many pixels of a line.
+        cells = np.flatnonzero(np.bincount(where(png, colour)[0]) > 200)
+        bar = np.flatnonzero(np.bincount(where(png, colour_of(cluster))[0]) > 25)
+        assert abs(cells[[0, -1]] - bar[[0, -1]]).max() <= 2
+        spans.append(cells[[0, -1]].tolist())
+    upper, lower = sorted(spans)
+    assert lower[0] - upper[1] > 5
+
+
 def test_a_deep_tree_with_many_clusters_is_summarised():
-    plot, heatmap = both(picture_of(blobs(100_000), 1000, chain(100_000)))
+    points = blobs(100_000)
+    plot, heatmap = both(picture_of(points, 1000, chain(100_000)), points)
     assert "and 999 more" in texts(plot)
-    assert "mean of 200 neighbouring rows" in " ".join(texts(heatmap))
+    assert "neighbouring rows" in " ".join(texts(heatmap))
     assert len(plot) < 1_000_000
 
 
@@ -82,36 +94,38 @@ def test_a_deep_tree_with_many_clusters_is_summarised():
     ids=["one cell", "one row", "identical", "no whole row"],
 )
 def test_degenerate_tables_are_drawn(points):
-    for svg in both(picture_of(points, 1)):
+    for svg in both(picture_of(points, 1), points):
         assert f"#1  ({len(points)})" in texts(svg)
 
 
-def test_distances_are_scaled_and_shown_as_they_are():
-    points = blobs(10)
-    picture = replace(
-        picture_of(points, 2),
-        rows=None,
-        distances=lambda rows, columns: cdist(points[rows], points[columns]),
-    )
-    plot, heatmap = both(picture)
-    assert "coordinate 1" in texts(plot)
-    assert "distance" in texts(heatmap)
-
-
 def test_a_tree_without_points_is_drawn_alone():
-    shown = texts(plot_bytes(replace(picture_of(blobs(5)), rows=None), "svg"))
+    shown = texts(plot_bytes(picture_of(blobs(5)), None, "svg"))
     assert "height" in shown
     assert "x0" not in shown
 
 
 def test_a_samples_tree_goes_with_all_rows_and_the_representatives():
-    points = blobs(40, 3)
-    picture = replace(
-        picture_of(points[:10], 2),
-        rows=Scattered(points, points, np.repeat([0, 1, 2], [5, 15, 20])),
-        representatives=Scattered(points[:2], points[:2], np.array([1, 2])),
-    )
-    assert {"#2  (20)", "outliers  (5)", "representative"} <= set(texts(plot_bytes(picture, "svg")))
+    points, labels = blobs(42), np.repeat([0, 1, 2], [5, 15, 20])
+    scatter = Scatter(Plane(points, ("x", "y")), np.arange(40), labels, np.array([1, 2]))
+    shown = texts(plot_bytes(picture_of(points[:10], 2), scatter, "svg"))
+    assert {"#2  (20)", "outliers  (5)", "representative"} <= set(shown)
+
+
+def test_support_labels_the_nodes_that_have_it():
+    points = np.array([[0.0], [1], [10], [13], [30]])
+    picture = replace(picture_of(points), support=np.array([0.971, np.nan, 0.63, 1]))
+    for svg in both(picture, points):
+        assert {"97", "63"} <= set(texts(svg))
+        assert not {"nan", "100"} & set(texts(svg))
+
+
+def test_a_plane_keeps_its_aspect():
+    corners = np.array([[0.0, 0], [10, 0], [0, 1], [10, 1]])
+    scatter = Scatter(Plane(np.tile(corners, (20, 1)), ("x", "y"), aspect=2), np.arange(80))
+    picture = replace(picture_of(corners), tree=None, cluster_colours={1: "#ff0000"})
+    down, across = where(plot_bytes(picture, scatter, "png"), "#ff0000")
+    marker = np.count_nonzero(np.unique(down) < down.mean())
+    assert (np.ptp(across) - marker) / (np.ptp(down) - marker) == pytest.approx(5, rel=0.03)
 
 
 def test_neither_settings_nor_a_missing_cache_are_noticed(tmp_path):
@@ -122,8 +136,9 @@ def test_neither_settings_nor_a_missing_cache_are_noticed(tmp_path):
         "import sys; from tests.display.trees import blobs, picture_of\n"
         "from hcluster_cli.cli.process import tune_process; tune_process()\n"
         "from hcluster_cli.display.figures import plot_bytes\n"
-        "picture = picture_of(blobs(5), 2); picture.title = '\\U0010fffd'\n"
-        "sys.stdout.buffer.write(plot_bytes(picture, 'png'))"
+        "from dataclasses import replace\n"
+        "picture = replace(picture_of(blobs(5), 2), title='\\U0010fffd')\n"
+        "sys.stdout.buffer.write(plot_bytes(picture, None, 'png'))"
     )
     environment = {
         "HOME": "/dev/null",
@@ -134,4 +149,6 @@ def test_neither_settings_nor_a_missing_cache_are_noticed(tmp_path):
         [sys.executable, "-c", script], capture_output=True, cwd=tmp_path, env=environment
     )
     assert result.stderr == b""
-    assert result.stdout == plot_bytes(replace(picture_of(blobs(5), 2), title="\U0010fffd"), "png")
+    assert result.stdout == plot_bytes(
+        replace(picture_of(blobs(5), 2), title="\U0010fffd"), None, "png"
+    )

@@ -76,3 +76,10 @@ def test_shortening_keeps_both_ends():
     assert shortened("sample_from_plate_0007", 11) == "sampl…_0007"
     assert shortened("東京都千代田区", 9) == "東京…田区"
     assert shortened("short", 5) == "short"
+
+
+def test_support_is_written_on_the_branches():
+    tree, support = tree_of([0, 2, 10, 11, 30]), np.array([0.5, np.nan, 0.987, 1])
+    drawing = text_dendrogram(tree, np.array(list("abcde")), None, 60, False, support=support)
+    assert re.findall("─([0-9]+)[┬┤┼]", drawing) in (["99", "50"], ["50", "99"])
+    assert "AU" in drawing

@@ -1,10 +1,13 @@
 """Trees and pictures for the display tests, made without the product's algorithms."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from hcluster_cli.dendrogram.tree import Dendrogram
-from hcluster_cli.display.picture import Picture, Scattered
+from hcluster_cli.display.picture import HeatmapTable, Picture, Plane, Scatter
+from hcluster_cli.display.scaling import z_scores
 from tests.cuts import cut_at_count
 
 
@@ -38,6 +41,18 @@ def picture_of(points, clusters=None, tree=None):
         tree=tree,
         leaf_ids=numbers(tree),
         cut=cut_at_count(tree, clusters) if clusters else None,
-        rows=Scattered(points, points),
-        feature_names=[f"x{column}" for column in range(points.shape[1])],
     )
+
+
+def scatter_of(picture, points, names=("x0", "x1")):
+    labels = picture.cut.labels if picture.cut else None
+    return Scatter(Plane(points[:, [0, -1]], names), picture.leaf_ids, labels)
+
+
+def table_of(points, names=None):
+    names = names or [f"x{column}" for column in range(points.shape[1])]
+    return HeatmapTable(z_scores(points), "column", names, tree_of(np.arange(len(names)) ** 2))
+
+
+def texts(svg):
+    return [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]

@@ -1,81 +1,114 @@
 """A truncated tree as lines, with a wedge for each folded branch."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
 
-from ..palette import colour_of
+from ..picture import Picture
 from ..truncation import Branch, TruncatedTree
-from .figure_layout import INK
+from .axis import Scale, draw_axis_below
+from .canvas import Canvas, Label
+from .fonts import line_height
+from .geometry import Box
+from .style import FAINT_INK, GAP, INK, TEXT_SIZE
+
+ROOM_ABOVE = line_height(TEXT_SIZE) + GAP
+"""The inches that the cut's label takes above a tree of rows."""
+SUPPORT_NOTE = "Red numbers are AU, in %"
+_SUPPORT_COLOUR, _SUPPORT_SIZE = "#b2182b", 6.5
+# In inches, between a number and a line.
+_CLEARANCE = 0.02
+
+Extents = dict[Branch, tuple[float, float]]
+"""Where each tip starts and stops along the leaves."""
+_Line = tuple[list[tuple[float, float]], str]
 
 
-def draw_branches(
-    axes: Axes, truncated: TruncatedTree, to_scale: bool, upright: bool = False
+class _Drawn(NamedTuple):
+    nodes: dict[Branch, tuple[float, float]]
+    """Each branch's position along the heights, and along the leaves."""
+    segments: np.ndarray
+
+
+def draw_column_tree(canvas: Canvas, box: Box, truncated: TruncatedTree, tips: Extents) -> None:
+    """Draw a tree with its root on top."""
+    heights = Scale(0, truncated.top, box.bottom, box.top)
+    _draw_branches(canvas, truncated, tips, heights, lambda _: INK, is_upright=True)
+
+
+def draw_row_tree(
+    canvas: Canvas, box: Box, truncated: TruncatedTree, tips: Extents, picture: Picture
 ) -> None:
-    """Draw the tree with its root on the left, or on top if `upright`.
+    """Draw a tree with its root on the left, over a height axis and crossed by the cut."""
 
-    Tips lie beside their own leaves if `to_scale`, and are evenly spaced otherwise.
-    """
-    tips = {
-        tip: tip.spans[0] if to_scale else range(row, row + 1)
-        for row, tip in enumerate(truncated.tips)
-    }
-    places = {tip: (slot.start + slot.stop) / 2 for tip, slot in tips.items()}
+    def colour_of(branch: Branch) -> str:
+        return INK if branch.cluster is None else picture.colour_of(branch.cluster)
+
+    heights = Scale(0, truncated.top, box.right, box.left)
+    drawn = _draw_branches(canvas, truncated, tips, heights, colour_of)
+    draw_axis_below(canvas, heights, box.bottom + GAP, "height")
+    if (height := truncated.cut_height) is not None and height <= truncated.top:
+        x, y = float(heights.at(height)), box.top - GAP
+        canvas.lines([[(x, y), (x, box.bottom + GAP)]], FAINT_INK, 0.7, (0, (4, 3)))
+        canvas.reserve([Box(x, box.top, 0, box.height)])
+        choices = [Label(f"cut at {height:.4g}", x, y, (own, 1)) for own in (0.5, 1, 0)]
+        above = Box(box.left - GAP, 0, box.width + 2 * GAP, box.top)
+        canvas.write_if_free(canvas.first_free(choices, above) or choices[0])
+    _write_support(canvas, truncated.support_texts(picture.support), drawn)
+
+
+def _draw_branches(
+    canvas: Canvas,
+    truncated: TruncatedTree,
+    tips: Extents,
+    heights: Scale,
+    colour_of: Callable[[Branch], str],
+    is_upright: bool = False,
+) -> _Drawn:
+    nodes = {tip: (float(heights.at(tip.height)), sum(ends) / 2) for tip, ends in tips.items()}
     for join in truncated.joins:
-        places[join] = sum(places[part] for part in join.parts) / 2
-    turn = slice(None, None, -1 if upright else 1)
-    width = float(np.interp(len(tips), [20, 100], [1.2, 0.7]))
+        nodes[join] = float(heights.at(join.height)), sum(nodes[own][1] for own in join.parts) / 2
+    solid: list[_Line] = []
+    dotted: list[_Line] = []
+    for join in truncated.joins:
+        corners = [(nodes[join][0], nodes[part][1]) for part in join.parts]
+        for part, corner in zip(join.parts, corners, strict=True):
+            (dotted if part.is_bundle else solid).append(([corner, nodes[part]], colour_of(part)))
+        solid.append((corners, colour_of(join)))
 
-    edges = [(join, part) for join in truncated.joins for part in join.parts]
-    stems = [[(join.height, places[part]), (part.height, places[part])] for join, part in edges]
-    bars = [[(join.height, places[part]) for part in join.parts] for join in truncated.joins]
-    lines = LineCollection(
-        list(np.reshape(stems + bars, (-1, 2, 2))[..., turn]),
-        colors=[_colour(part) for _, part in edges] + list(map(_colour, truncated.joins)),
-        linestyles=[":" if part.is_bundle else "-" for _, part in edges] + ["-"] * len(bars),
-        linewidths=width,
-        clip_on=False,
-    )
-    axes.add_collection(lines, autolim=False)
-
+    turn = slice(None, None, -1 if is_upright else 1)
+    width = float(np.interp(len(tips), [20, 100], [1.0, 0.7]))
+    for lines, dashes in ((solid, "-"), (dotted, ":")):
+        if lines:
+            segments, colours = zip(*lines, strict=True)
+            canvas.lines(np.array(segments)[..., turn], colours, width, dashes)
     folded = [tip for tip in tips if not (tip.is_bundle or tip.is_leaf)]
-    corners = [_wedge(tip.height, places[tip], len(tips[tip]))[:, turn] for tip in folded]
-    colours = list(map(_colour, folded))
-    wedges = PolyCollection(corners, facecolors=colours, edgecolors=colours, alpha=0.55, lw=0.4)
-    axes.add_collection(wedges, autolim=False)
-
-    length = len(truncated.order) if to_scale else len(tips)
-    if upright:
-        axes.set(xlim=(0, length), ylim=(0, 1.02 * truncated.top))
-    else:
-        axes.set(xlim=(1.02 * truncated.top, 0), ylim=(length, 0))
+    wedges = [_wedge(nodes[tip], heights.start, tips[tip])[:, turn] for tip in folded]
+    tints = list(map(colour_of, folded))
+    canvas.polygons(wedges, tints, edgecolors=tints, alpha=0.55, linewidths=0.4 * canvas.zoom)
+    return _Drawn(nodes, np.array([segment for segment, _ in solid + dotted]))
 
 
-def draw_row_tree(axes: Axes, truncated: TruncatedTree, to_scale: bool) -> None:
-    """Draw the branches over a height axis, crossed by the cut."""
-    draw_branches(axes, truncated, to_scale)
-    axes.yaxis.set_visible(False)
-    axes.spines["left"].set_visible(False)
-    axes.patch.set_visible(False)
-    axes.locator_params(axis="x", nbins=4)
-    axes.set_xlabel("height")
-    height = truncated.cut_height
-    if height is not None and height <= truncated.top:
-        axes.axvline(height, color=INK, linestyle=(0, (4, 3)), linewidth=0.8, clip_on=False)
-        axes.annotate(
-            f"cut at {height:.4g}",
-            (height, 1),
-            xycoords=("data", "axes fraction"),
-            xytext=(0, 3),
-            textcoords="offset points",
-            ha="right" if height < truncated.top / 2 else "left",
-            size=8,
+def _wedge(apex: tuple[float, float], base: float, extent: tuple[float, float]) -> np.ndarray:
+    reach = 0.42 * (extent[1] - extent[0])
+    return np.array([apex, (base, apex[1] - reach), (base, apex[1] + reach)])
+
+
+def _write_support(canvas: Canvas, texts: dict[Branch, str], drawn: _Drawn) -> None:
+    """Write each number by its node: on either side of the stem, or else within the fork."""
+    if not texts:
+        return
+    corners, sides = drawn.segments.min(axis=1), np.ptp(drawn.segments, axis=1)
+    canvas.reserve(Box(*own) for own in np.hstack([corners, sides]).tolist())
+    for join, text in texts.items():
+        x, y = drawn.nodes[join]
+        places = [
+            (x - _CLEARANCE, y - _CLEARANCE / 2, (1, 1)),
+            (x - _CLEARANCE, y + _CLEARANCE / 2, (1, 0)),
+            (x + _CLEARANCE, y, (0, 0.5)),
+        ]
+        sizes = _SUPPORT_SIZE, 0.75 * _SUPPORT_SIZE
+        canvas.write_if_free(
+            *(Label(text, *place, size, _SUPPORT_COLOUR) for size in sizes for place in places)
         )
-
-
-def _wedge(height: float, middle: float, breadth: int) -> np.ndarray:
-    return np.array([(height, middle), (0, middle - 0.42 * breadth), (0, middle + 0.42 * breadth)])
-
-
-def _colour(branch: Branch) -> str:
-    return INK if branch.cluster is None else colour_of(branch.cluster)

@@ -1,100 +1,82 @@
 """Clusters as colours: the bar beside a dendrogram, and the legend."""
 
+from itertools import groupby
+
 import numpy as np
-from matplotlib.colors import to_rgba_array
-from matplotlib.lines import Line2D
+from matplotlib.colors import to_rgb, to_rgba_array
 
-from hcluster_cli.runtime.blas import matmul
+from ..bins import quantile_cells
+from ..picture import Picture
+from .bars import SHARES
+from .canvas import Canvas, Label
+from .fonts import size_to_fit, text_width
+from .geometry import Track, track_of
+from .legends import Entry, Legend
+from .names import SMALLEST_SIZE
+from .style import GAP, TEXT_SIZE
 
-from ..palette import COLOURS, OUTLIER_COLOUR, colour_of, shade_of
-from ..summary import largest_clusters
-from .figure_layout import INK, Box, FigureLayout
-from .fonts import size_to_fit
-
-# A longer legend would not fit beside the plot. Widths and heights are in inches.
-MOST_NAMED = 25
-BAR_WIDTH = 0.24
-# In a cluster bar, the label of a branch that holds several clusters.
-MIXED = -1
-LEGEND_WIDTH = 1.6
-LEGEND_LINE = 0.165
+# A longer legend would not fit beside the plot.
+MOST_NAMED = 50
+_NARROWEST_BAR = 0.2
 
 
-def rgba_of(labels: np.ndarray) -> np.ndarray:
-    """Return the colour of each cluster number, as red, green, blue and alpha."""
-    return to_rgba_array([OUTLIER_COLOUR, *COLOURS])[shade_of(labels)]
+def shades_of(picture: Picture, labels: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Return the colours of these labels, the outliers' first, and each label's among them."""
+    clusters, positions = np.unique(labels, return_inverse=True)
+    colours = [picture.colour_of(cluster) for cluster in clusters.tolist()]
+    shade_of = {colour: shade for shade, colour in enumerate(dict.fromkeys(colours))}
+    shades = np.array([shade_of[colour] for colour in colours], np.int64)
+    return list(shade_of), shades[positions].reshape(labels.shape)
 
 
-def draw_cluster_bar(layout: FigureLayout, bar: Box, labels: np.ndarray) -> None:
-    """Draw a bar of the clusters' colours, with a number on each run that is tall enough."""
-    colours = rgba_of(labels)
-    colours[labels == MIXED] = 1
-    axes = layout.image(bar, colours[:, None]).axes
-    pitch = bar.height / len(labels)
-    starts = np.flatnonzero(np.diff(labels, prepend=labels[0] + 1))
-    for start, length in zip(starts, np.diff(starts, append=len(labels)), strict=True):
-        number = str(labels[start])
-        size = min(size_to_fit(length * pitch), size_to_fit(1.6 * bar.width / len(number)))
-        if labels[start] > 0 and size >= 5.5:
-            # Neighbours may share a colour, so a gap parts them.
-            axes.axhline(start - 0.5, color="white", linewidth=0.8)
-            dark = matmul(colours[start, :3], (0.3, 0.59, 0.11)) < 0.55
-            layout.write(
-                bar.left + bar.width / 2,
-                bar.top + (start + length / 2) * pitch,
-                number,
-                size=size,
-                color="white" if dark else "black",
-                ha="center",
-                va="center_baseline",
-            )
+def cluster_bar_width(picture: Picture) -> float:
+    """Return the inches that the bar of clusters takes, which has room for the longest number."""
+    if picture.cut is None:
+        return 0
+    return max(text_width(str(picture.cut.labels.max()), TEXT_SIZE) + GAP, _NARROWEST_BAR)
 
 
-def named_clusters(labels: np.ndarray) -> list[int]:
-    """Return the clusters to name: all if they are few, else the largest, without specks."""
-    sizes = np.bincount(labels)
-    if len(sizes) - 1 > MOST_NAMED:
-        sizes[sizes < sizes[1:].max() / 100] = 0
-    return largest_clusters(sizes, MOST_NAMED)
-
-
-def legend_height(labels: np.ndarray) -> float:
-    """Return the inches that the legend of these labels takes."""
-    return LEGEND_LINE * (min(int(labels.max()), MOST_NAMED) + 4)
-
-
-def draw_legend(
-    layout: FigureLayout,
-    corner: tuple[float, float],
-    labels: np.ndarray,
-    representatives: bool = False,
+def draw_cluster_bar(
+    canvas: Canvas, picture: Picture, left: float, rows: Track, groups: list[np.ndarray]
 ) -> None:
-    """Draw the clusters' numbers and sizes below `corner`, and the representatives' marker."""
-    sizes = np.bincount(labels)
+    """Draw the clusters of each group of leaves, with a number on each run that is tall enough."""
+    if picture.cut is None:
+        return
+    width, labels = cluster_bar_width(picture), quantile_cells(picture.cut.labels, groups, SHARES)
+    colours, shades = shades_of(picture, labels)
+    canvas.cells(rows, track_of(left, width, labels.shape[1]), to_rgba_array(colours)[shades])
+    medians = labels[:, labels.shape[1] // 2].tolist()
+    for cluster, run in groupby(range(len(groups)), key=medians.__getitem__):
+        slots = list(run)
+        top, bottom = rows.starts[slots[0]], rows.starts[slots[-1]] + rows.pitch
+        size = min(size_to_fit(bottom - top), TEXT_SIZE)
+        if cluster and size >= SMALLEST_SIZE:
+            ink, middle = _ink_on(picture.colour_of(cluster)), (top + bottom) / 2
+            canvas.write(Label(str(cluster), left + width / 2, middle, (0.5, 0.5), size, ink))
+
+
+def _ink_on(colour: str) -> str:
+    red, green, blue = to_rgb(colour)
+    return "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.55 else "black"
+
+
+def named_clusters(labels: np.ndarray) -> dict[int, int]:
+    """Return the sizes of the clusters to name: all of few, else the largest, without specks."""
+    clusters, sizes = np.unique(labels[labels > 0], return_counts=True)
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_NAMED])
+    if len(clusters) > MOST_NAMED:
+        largest = largest[sizes[largest] >= sizes.max() / 100]
+    return dict(zip(clusters[largest].tolist(), sizes[largest].tolist(), strict=True))
+
+
+def cluster_legend(picture: Picture, labels: np.ndarray, representatives: bool = False) -> Legend:
+    """List the clusters' numbers and sizes, and the representatives' marker."""
     named = named_clusters(labels)
-    entries = [_entry(f"#{cluster}  ({sizes[cluster]:,})", colour_of(cluster)) for cluster in named]
-    if unnamed := np.count_nonzero(sizes[1:]) - len(named):
-        entries.append(_entry(f"and {unnamed:,} more", "none"))
-    if sizes[0]:
-        entries.append(_entry(f"outliers  ({sizes[0]:,})", OUTLIER_COLOUR))
+    entries = [Entry(f"#{own}  ({size:,})", picture.colour_of(own)) for own, size in named.items()]
+    if unnamed := len(np.unique(labels[labels > 0])) - len(named):
+        entries.append(Entry(f"and {unnamed:,} more", "none"))
+    if outliers := np.count_nonzero(labels == 0):
+        entries.append(Entry(f"outliers  ({outliers:,})", picture.colour_of(0)))
     if representatives:
-        entries.append(_entry("representative", "white"))
-        entries[-1].set(marker="D", markersize=5, markeredgecolor="black", markeredgewidth=0.8)
-    layout.figure.legend(
-        handles=entries,
-        title="cluster (size)",
-        loc="upper left",
-        bbox_to_anchor=layout.point(*corner),
-        alignment="left",
-        frameon=False,
-        fontsize=8,
-        labelcolor=INK,
-        labelspacing=0.4,
-        handlelength=1,
-        borderpad=0,
-        borderaxespad=0,
-    )
-
-
-def _entry(text: str, colour: str) -> Line2D:
-    return Line2D([], [], label=text, color=colour, linestyle="", marker="s", markersize=7)
+        entries.append(Entry("representative", "white", is_marker=True))
+    return Legend("cluster (size)", entries)

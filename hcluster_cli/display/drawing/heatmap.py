@@ -4,113 +4,208 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
 
 from hcluster_cli.dendrogram.tree import Dendrogram
 from hcluster_cli.errors import counted
 
-from ..bins import bin_middles, distance_cells, table_cells
-from ..picture import HeatmapTable, LeafDistances, Picture
+from ..bins import Bins, bins_of, distance_cells, table_cells
+from ..picture import MOST_NAMED_LEAVES, HeatmapTable, LeafDistances, Picture
 from ..truncation import TruncatedTree, truncate
-from ..words import shortened
-from .branches import draw_branches, draw_row_tree
-from .clusters import BAR_WIDTH, LEGEND_WIDTH, draw_cluster_bar, draw_legend, legend_height
-from .figure_layout import GAP, HEADING, MARGIN, Box, FigureLayout
-from .fonts import LONGEST_NAME, size_to_fit, text_width
+from ..words import shortened_apart
+from .axis import ROOM_BELOW
+from .bars import BAR_PITCH, Bar, bars_of, draw_column_bars, draw_row_bars, title_room
+from .branches import ROOM_ABOVE, SUPPORT_NOTE, Extents, draw_column_tree, draw_row_tree
+from .canvas import Canvas
+from .clusters import cluster_bar_width, cluster_legend, draw_cluster_bar
+from .fonts import LONGEST_NAME, line_height
+from .frame import Needs, framed
+from .geometry import Box, Track, length_for, track_of
+from .gradients import cell_colours
+from .legends import Legend
+from .names import ROOMY_PITCH, SMALLEST_SIZE, Names
+from .style import GAP
 
-# More branches or names than these run together. Widths and heights are in inches.
+# More branches than these run together, and more names make a figure too long unless it is asked.
 TIPS = 120
 MOST_NAMES = 160
-TREE_WIDTH = 1.7
-TREE_HEIGHT = 0.9
-KEY_HEIGHT = 1.5
-# Colours stop at this z-score, so that one outlier does not bleach the rest.
-STRONGEST_SCORE = 3
+# In inches.
+_TREE_WIDTH, _NARROWEST_TREE, _TREE_HEIGHT = 1.4, 0.9, 0.65
+_SHORTEST_SIDE, _USUAL_SIDE, _LEAST_SIDE = 2.4, 7.0, 1.5
+_ROW_PITCH, _COLUMN_PITCH, _LEAST_PITCH = 0.26, 0.42, 0.085
 
 
-class Side(NamedTuple):
+class _Side(NamedTuple):
     """The rows or the columns of the heatmap."""
 
     truncated: TruncatedTree
-    order: np.ndarray
-    names: list[str]
-    """Empty if there are too many to read."""
-    inches: float
+    bins: Bins
+    names: Names
+    bars: Sequence[Bar]
+    natural_length: float
 
-    @property
-    def text_size(self) -> float:
-        """Return the size of the names, in points."""
-        return size_to_fit(self.inches / len(self.order))
+    def track(self, start: float, length: float) -> Track:
+        return track_of(start, length, len(self.bins.edges) - 1, self.bins.breaks)
 
-    @property
-    def name_room(self) -> float:
-        """Return the inches that the names take."""
-        return text_width(self.names, self.text_size) + 0.1
+    def names_along(self, length: float, are_required: bool = False) -> Names:
+        return self.names.fitted(self.track(0, length).pitch, are_required)
+
+    def room_for_names(self, length: float) -> float:
+        return self.names_along(length).room_below(self.track(0, length).pitch)
+
+    def tips(self, track: Track) -> Extents:
+        """Put each tip beside its own leaves."""
+        edges, tips = self.bins.edges, self.truncated.tips
+        ends = np.array([(tip.spans[0].start, tip.spans[0].stop) for tip in tips])
+        slots = np.searchsorted(edges, ends - (0, 1), side="right") - 1
+        shares = (ends - edges[slots]) / np.diff(edges)[slots]
+        positions = track.starts[slots] + shares * track.pitch
+        return dict(zip(tips, map(tuple, positions.tolist()), strict=True))
 
 
 def draw_heatmap(
-    picture: Picture, row_tree: Dendrogram, content: HeatmapTable | LeafDistances
-) -> FigureLayout:
-    """Lay out the heatmap between its two dendrograms, with its colour key and legend."""
-    rows = _side(truncate(row_tree, picture.cut, TIPS), picture.leaf_ids, pitch=0.28)
-    extent = counted(len(rows.order), picture.leaf_noun)
-    if isinstance(content, HeatmapTable):
-        columns = _side(truncate(content.column_tree, None, TIPS), picture.feature_names, pitch=0.9)
-        cells = table_cells(content.values, rows.order, columns.order, picture.leaf_noun)
-        extent += f" by {counted(len(columns.order), 'column')}"
-    else:
-        columns, cells = rows, distance_cells(content, rows.order)
-
-    tree = Box(MARGIN + 0.1, HEADING + TREE_HEIGHT + GAP, TREE_WIDTH, rows.inches)
-    bar = tree._replace(left=tree.right + GAP, width=BAR_WIDTH if picture.cut else 0)
-    grid = bar._replace(left=bar.right + GAP * bool(bar.width), width=columns.inches)
-    key = Box(grid.right + rows.name_room + MARGIN, grid.top, 0.16, KEY_HEIGHT)
-    legend_top = key.bottom + 0.3
-    bottom = max(
-        grid.bottom + max(columns.name_room, 0.45),
-        legend_top + (legend_height(picture.cut.labels) if picture.cut else 0),
-    )
-
-    layout = FigureLayout(key.left + LEGEND_WIDTH, bottom + MARGIN)
-    layout.head(picture.title, [extent, *cells.notes])
-    draw_row_tree(layout.axes(tree), rows.truncated, to_scale=True)
-    _draw_columns(layout, grid, columns)
-    layout.write_beside(grid, rows.names, rows.text_size)
-    _draw_cells(layout, grid, key, cells.values, scores=isinstance(content, HeatmapTable))
+    picture: Picture,
+    row_tree: Dendrogram,
+    content: HeatmapTable | LeafDistances,
+    colour_map: str | None = None,
+) -> Canvas:
+    """Lay out the heatmap between its two dendrograms, with its bars and legends."""
+    table = content if isinstance(content, HeatmapTable) else None
+    # The columns' bars come first, and so keep their colours whatever the rows' are.
+    of_columns = table.annotations if table else ()
+    bars = bars_of([*of_columns, *picture.annotations])
+    rows = _row_side(picture, row_tree, bars[len(of_columns) :])
+    columns = _column_side(picture, table, bars[: len(of_columns)]) if table else None
+    columns = columns or rows._replace(bars=[])
+    colours, key, notes = _cells(content, rows.bins, columns.bins, picture.leaf_noun, colour_map)
+    legends = [key, *(bar.legend for bar in bars)]
     if picture.cut:
-        draw_cluster_bar(layout, bar, picture.cut.labels[bin_middles(rows.order)])
-        draw_legend(layout, (key.left, legend_top), picture.cut.labels)
-    return layout
+        legends.append(cluster_legend(picture, picture.cut.labels))
+    notes.append(SUPPORT_NOTE if picture.support is not None else "")
+
+    layout = _Layout(picture, rows, columns)
+    canvas, body = framed(picture, notes, legends, layout.needs())
+    layout.draw(canvas, body, colours)
+    return canvas
 
 
-def _side(truncated: TruncatedTree, names: Sequence[str] | np.ndarray, pitch: float) -> Side:
+def _row_side(picture: Picture, tree: Dendrogram, bars: Sequence[Bar]) -> _Side:
+    is_named = picture.names_every_leaf or _has_room(tree.leaves, picture.size, 1)
+    truncated = truncate(tree, picture.cut, tree.leaves if is_named else TIPS)
+    least_pitch = ROOMY_PITCH * 0.8 if picture.names_every_leaf else _LEAST_PITCH
+    return _side(truncated, picture.leaf_ids if is_named else None, bars, _ROW_PITCH, least_pitch)
+
+
+def _column_side(picture: Picture, table: HeatmapTable, bars: Sequence[Bar]) -> _Side:
+    tree = table.column_tree
+    is_named = _has_room(tree.leaves, picture.size, 0)
+    truncated = truncate(tree, None, tree.leaves if is_named else TIPS)
+    names = table.column_names if is_named else None
+    return _side(truncated, names, bars, _COLUMN_PITCH, _LEAST_PITCH)
+
+
+def _has_room(names: int, size: tuple[float, float] | None, side: int) -> bool:
+    """Say if so many names might fit along a side of the figure."""
+    might_fit = size[side] / line_height(SMALLEST_SIZE) if size else 0
+    return names <= min(max(MOST_NAMES, might_fit), MOST_NAMED_LEAVES)
+
+
+def _side(
+    truncated: TruncatedTree,
+    names: Sequence[str] | np.ndarray | None,
+    bars: Sequence[Bar],
+    pitch: float,
+    least_pitch: float,
+) -> _Side:
     """Give a few names `pitch` inches each, and let more share the room while they can be read."""
-    order = truncated.order
-    if len(order) > MOST_NAMES:
-        return Side(truncated, order, [], 7)
-    inches = max(2.4, min(pitch * len(order), 6.5), 0.075 * len(order))
-    return Side(
-        truncated, order, [shortened(names[i], LONGEST_NAME) for i in order.tolist()], inches
-    )
+    order, bins = truncated.order, bins_of(truncated.order, truncated.gaps)
+    if names is None:
+        return _Side(truncated, bins, Names([]), bars, _USUAL_SIDE)
+    pitch = max(min(pitch, _USUAL_SIDE / len(order)), least_pitch)
+    length = max(length_for(len(order), pitch, len(bins.breaks)), _SHORTEST_SIDE)
+    texts = shortened_apart((names[leaf] for leaf in order.tolist()), LONGEST_NAME)
+    return _Side(truncated, bins, Names(texts), bars, length)
 
 
-def _draw_columns(layout: FigureLayout, grid: Box, columns: Side) -> None:
-    layout.write_below(grid, columns.names, columns.text_size)
-    axes = layout.axes(grid._replace(top=HEADING, height=TREE_HEIGHT))
-    axes.set_axis_off()
-    draw_branches(axes, columns.truncated, to_scale=True, upright=True)
+def _cells(
+    content: HeatmapTable | LeafDistances, rows: Bins, columns: Bins, noun: str, colours: str | None
+) -> tuple[np.ndarray, Legend, list[str]]:
+    """Return the cells' colours, their legend, and what the caption says of them."""
+    extent = counted(len(rows.order), noun)
+    if not isinstance(content, HeatmapTable):
+        sampling = f"Cells show {len(rows.middles):,} of them, evenly spaced in leaf order"
+        notes = [extent, "" if rows.are_leaves else sampling]
+        return *cell_colours(distance_cells(content, rows), "distance", None, colours), notes
+    cells = table_cells(content.values, rows, columns)
+    zeros = None if content.zeros is None else table_cells(content.zeros, rows, columns) == 1
+    extent += f" by {counted(len(columns.order), 'column')}"
+    notes = [extent, rows.averaging(noun), columns.averaging("column")]
+    return *cell_colours(cells, content.scale, zeros, colours), notes
 
 
-def _draw_cells(
-    layout: FigureLayout, grid: Box, key: Box, values: np.ndarray, scores: bool
-) -> None:
-    largest = np.nan_to_num(np.abs(values)).max() or 1
-    limit = min(largest, STRONGEST_SCORE) if scores else largest
-    image = layout.image(grid, values)
-    image.set_cmap(colormaps["RdBu_r" if scores else "viridis"].with_extremes(bad="#555555"))
-    image.set_clim(-limit if scores else 0, limit)
-    clipped = "both" if largest > limit else "neither"
-    colour_key = layout.figure.colorbar(image, cax=layout.axes(key), extend=clipped)
-    colour_key.ax.locator_params(nbins=6)
-    name = "z-score by column" if scores else "distance"
-    layout.write(key.left, key.top - 0.12, name, va="baseline")
+class _Layout(NamedTuple):
+    """The grid, with a tree and bars to its left and above it, and names on its other sides."""
+
+    picture: Picture
+    rows: _Side
+    columns: _Side
+
+    @property
+    def bars_width(self) -> float:
+        clusters = cluster_bar_width(self.picture)
+        return GAP + clusters + GAP * bool(clusters) + BAR_PITCH * len(self.rows.bars)
+
+    @property
+    def above(self) -> float:
+        return max(_TREE_HEIGHT + GAP + BAR_PITCH * len(self.columns.bars), ROOM_ABOVE)
+
+    def beside(self, row_names: Names) -> float:
+        return max(row_names.room, title_room(self.columns.bars))
+
+    def below(self, names_room: float) -> float:
+        return max(names_room, title_room(self.rows.bars), ROOM_BELOW + GAP)
+
+    def needs(self) -> Needs:
+        width, height = self.columns.natural_length, self.rows.natural_length
+        tree = _TREE_WIDTH * (1 if self.picture.support is None else 2)
+        across = self.bars_width + self.beside(self.rows.names_along(height))
+        down = self.above + self.below(self.columns.room_for_names(width))
+        # At another size the names may be larger, or upright.
+        most_across = self.bars_width + self.beside(self.rows.names) + _NARROWEST_TREE
+        most_down = self.above + self.below(self.columns.names.room)
+        least = most_across + max(_LEAST_SIDE, width / 3), most_down + max(_LEAST_SIDE, height / 3)
+        return Needs((tree + across + width, down + height), least, self.above)
+
+    def grid(self, body: Box) -> tuple[Box, Names]:
+        """Return the room for the cells, and the rows' names at a size that fits beside it."""
+        rows, columns, are_required = self.rows, self.columns, self.picture.names_every_leaf
+        if not self.picture.size:
+            width, height = columns.natural_length, rows.natural_length
+            names = rows.names_along(height)
+        else:
+            # Each side's names take room from the other, so the columns' count at their longest.
+            least_height = body.height - self.above - self.below(columns.names.room)
+            names = rows.names_along(least_height, are_required)
+            shared = body.width - self.bars_width - self.beside(names)
+            width = shared - max(shared / 4, _NARROWEST_TREE)
+            height = body.height - self.above - self.below(columns.room_for_names(width))
+        left = body.right - self.beside(names) - width
+        return Box(left, body.top + self.above, width, height), names
+
+    def draw(self, canvas: Canvas, body: Box, colours: np.ndarray) -> None:
+        picture, rows, columns = self
+        grid, row_names = self.grid(body)
+        down, across = rows.track(grid.top, grid.height), columns.track(grid.left, grid.width)
+        canvas.cells(down, across, colours, ruled=min(down.pitch, across.pitch) > _LEAST_PITCH)
+        row_names.write_beside(canvas, grid.right, down)
+        columns.names_along(grid.width).write_below(canvas, grid.bottom, across)
+
+        tree = grid._replace(left=body.left, width=grid.left - self.bars_width - body.left)
+        draw_cluster_bar(canvas, picture, tree.right + GAP, down, rows.bins.members)
+        bars_left = grid.left - BAR_PITCH * len(rows.bars)
+        draw_row_bars(canvas, rows.bars, bars_left, down, rows.bins.members)
+        bars_top = grid.top - BAR_PITCH * len(columns.bars)
+        draw_column_bars(canvas, columns.bars, bars_top, across, columns.bins.members)
+
+        above = grid._replace(top=body.top, height=_TREE_HEIGHT)
+        draw_column_tree(canvas, above, columns.truncated, columns.tips(across))
+        draw_row_tree(canvas, tree, rows.truncated, rows.tips(down), picture)
