@@ -1,5 +1,6 @@
 """The options of the command that cannot go together. The library has rules for its own."""
 
+from hcluster_cli.choices import TREE_FORMATS
 from hcluster_cli.clustering.settings import (
     Birch,
     Cure,
@@ -144,6 +145,7 @@ def _input(request: Request) -> Rules:
             "--format profile": output.format == "profile",
             "--weights": options.weights is not None,
             "--keep": output.keep,
+            "--annotate": request.figure.annotate and output.has_picture,
             "--compare": output.compare is not None,
             "--representative-by": output.representative_by is not None,
         }.items():
@@ -174,7 +176,7 @@ def _extras(request: Request) -> Rules:
         "--bootstrap resamples the features, and a file of distances has none. To resample the "
         "rows, give --stability N.",
     )
-    shows_support = output.format in ("merges", "newick", "forest", "clusters") or output.tree
+    shows_support = output.format in (*TREE_FORMATS, "clusters") or output.tree
     yield (
         extras.bootstrap and not (shows_support or output.has_picture),
         f"--format {output.format} has no place for what --bootstrap or --stability find. Give "

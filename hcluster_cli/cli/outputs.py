@@ -105,4 +105,5 @@ def _tree_as(
 
     on_terminal = target.path == "-" and target.is_terminal
     colour = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return [text_dendrogram(tree, ids, cut, shutil.get_terminal_size().columns, colour).encode()]
+    width = shutil.get_terminal_size().columns
+    return [text_dendrogram(tree, ids, cut, width, colour, support=support).encode()]
