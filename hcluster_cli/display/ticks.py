@@ -16,12 +16,14 @@ def round_values(low: float, high: float, most: int) -> list[float]:
 
 def tick_texts(values: list[float]) -> list[str]:
     """Write evenly spaced round values with the digits that tell them apart."""
+    return [text.replace("-", "\N{MINUS SIGN}") for text in _spelt(values)]
+
+
+def _spelt(values: list[float]) -> list[str]:
     if len(values) < 2 or values[0] == values[1]:
-        return [f"{value:.4g}" for value in values]
+        return [f"{value:,.7g}" for value in values]
     last_digit = math.floor(math.log10(values[1] - values[0]) + 0.01)
     first_digit = math.floor(math.log10(max(map(abs, values))) + 1e-9)
     if -5 < first_digit < 7:
-        texts = [f"{value:,.{max(-last_digit, 0)}f}" for value in values]
-    else:
-        texts = [f"{value:.{first_digit - last_digit + 1}g}" for value in values]
-    return [text.replace("-", "\N{MINUS SIGN}") for text in texts]
+        return [f"{value:,.{max(-last_digit, 0)}f}" for value in values]
+    return [f"{value:.{first_digit - last_digit + 1}g}" for value in values]

@@ -79,7 +79,8 @@ def read_metadata(
 ) -> Metadata:
     """Read the file, whose layout is its own. Its id column is the one with most of `some_ids`.
 
-    If it has a greater share of the `feature_names` than of those, it describes the features.
+    If it has more of the `feature_names` than of those, it describes the features. So it does if it
+    has as many, and they are fewer.
     """
     table = open_table(
         source, TableOptions(header=True, encoding=options.encoding, quote=options.quote)
@@ -87,11 +88,12 @@ def read_metadata(
     header, grids = table.header, list(map(table.grid, table.chunks()))
     if not header or not sum(map(len, grids)):
         raise DataError(f"{source.name} needs a header, and rows below it.")
-    key, share = _id_column(table, grids, list(map(str, some_ids.tolist())), id_name)
+    key, found = _id_column(table, grids, list(map(str, some_ids.tolist())), id_name)
     is_of_features = False
     if feature_names:
-        feature_key, feature_share = _id_column(table, grids, list(feature_names), "")
-        if is_of_features := feature_share > share:
+        feature_key, features_found = _id_column(table, grids, list(feature_names), "")
+        is_tied = features_found == found > 0 and len(feature_names) < len(some_ids)
+        if is_of_features := features_found > found or is_tied:
             key = feature_key
     ids = np.concatenate([grid.strings([key])[:, 0] for grid in grids]).tolist()
     lines = np.concatenate([grid.lines for grid in grids])
@@ -107,8 +109,8 @@ def read_metadata(
     return Metadata(table, [*header[:key], *header[key + 1 :]], columns, row_of_id, is_of_features)
 
 
-def _id_column(table: Table, grids: list[Grid], ids: list[str], name: str) -> tuple[int, float]:
-    """Return the column that has most of these ids, or has some and their name, and its share."""
+def _id_column(table: Table, grids: list[Grid], ids: list[str], name: str) -> tuple[int, int]:
+    """Return the column that has most of these ids, or has some and their name, and how many."""
     header = column_names(table.header, table.width)
     sought = arrow.compute.SetLookupOptions(arrow.from_strings(ids))
 
@@ -120,7 +122,7 @@ def _id_column(table: Table, grids: list[Grid], ids: list[str], name: str) -> tu
 
     merits = {own: merit(own) for own in range(table.width) if own not in table.list_lengths}
     key = max(merits, key=merits.__getitem__, default=0)
-    return key, merits[key][1] / max(len(set(ids)), 1) if merits else 0
+    return key, merits[key][1] if merits else 0
 
 
 def transposed_riders(reader: Reader, work: Work) -> Metadata | None:

@@ -195,3 +195,11 @@ def test_what_cannot_be_drawn_is_refused(hcluster, options, code, words):
 
 def test_a_cluster_too_large_to_name_is_refused(hcluster):
     assert hcluster("agnes -k 1 --only 1 --plot p.svg", blobs(1001)).refused(1, "up to 1,000")
+
+
+def test_metadata_stays_with_the_rows_though_a_column_of_it_names_the_features(given):
+    Path("m.csv").write_text("id,best\na,x\nb,y\nc,x\n")
+    line = "agnes --metadata m.csv --annotate best --heatmap p.svg"
+    picture, table = given(line, "id,x,y/a,1,0/b,0,2/c,4,1/d,5,5")
+    np.testing.assert_equal(picture.annotations[0].values, [0, 1, 0, np.nan])
+    assert table.annotations == []

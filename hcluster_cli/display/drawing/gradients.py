@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import Colormap, ListedColormap, to_rgba
 
-from ..ticks import round_values
+from ..ticks import round_values, tick_texts
 from .axis import Scale
 from .legends import Entry, Legend
 from .style import MISSING_COLOUR
@@ -33,10 +33,15 @@ class Gradient(NamedTuple):
 
     def legend(self, title: str, values: np.ndarray, height: float) -> Legend:
         """Return the legend of these values, which says if some are missing or out of range."""
-        ticks = Scale(self.low, self.high, 0, 1).ticks()
-        for end, is_passed, sign in ((0, values < self.low, "≤"), (-1, values > self.high, "≥")):
-            if is_passed.any() and abs(ticks[end][0] + end) < 1e-6:
-                ticks[end] = ticks[end][0], f"{sign} {ticks[end][1]}"
+        scale = Scale(self.low, self.high, 0, 1)
+        ends = (self.low, "≤", values < self.low), (self.high, "≥", values > self.high)
+        # These come first, and so take the place of any round number that is too near.
+        ticks = [
+            (float(scale.at(end)), f"{sign} {tick_texts([end])[0]}")
+            for end, sign, beyond in ends
+            if beyond.any()
+        ]
+        ticks += scale.ticks()
         entries = [Entry("missing", MISSING_COLOUR)] if np.isnan(values).any() else []
         steps = self.colours(np.linspace(self.low / 2, self.high / 2, _STEPS_IN_LEGEND) * 2)
         return Legend(title, entries, steps, ticks, height)

@@ -172,7 +172,8 @@ class _Layout(NamedTuple):
         # At another size the names may be larger, or upright.
         most_across = self.bars_width + self.beside(self.rows.names) + _NARROWEST_TREE
         most_down = self.above + self.below(self.columns.names.room)
-        least = most_across + max(_LEAST_SIDE, width / 3), most_down + max(_LEAST_SIDE, height / 3)
+        sides = np.clip([width / 3, height / 3], _LEAST_SIDE, _SHORTEST_SIDE).tolist()
+        least = most_across + sides[0], most_down + sides[1]
         return Needs((tree + across + width, down + height), least, self.above)
 
     def grid(self, body: Box) -> tuple[Box, Names]:

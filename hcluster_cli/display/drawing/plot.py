@@ -98,7 +98,7 @@ def draw_plot(picture: Picture, scatter: Scatter | None) -> Canvas:
     across = (tree.beside if tree else 0) + (points.beside + _BETWEEN if points else 0)
     down = ROOM_ABOVE + max(ROOM_BELOW + GAP, title_room(bars))
     length = tree.length if tree else SIDE
-    least = across + _LEAST_SHARE * shared, down + _LEAST_SHARE * length
+    least = across + _LEAST_SHARE * shared, down + _LEAST_SHARE * SIDE
     needs = Needs((across + shared, down + length), least, ROOM_ABOVE)
     notes = [*(tree.notes() if tree else []), *(points.notes if points else [])]
     canvas, body = framed(picture, notes, legends, needs)

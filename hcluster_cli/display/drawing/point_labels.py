@@ -20,6 +20,8 @@ _REACHES = (0.07, 0.16, 0.28, 0.42, 0.58, 0.76, 0.96, 1.2)
 _DIRECTIONS = (0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250)
 # A number would hide too much of a smaller cluster, and goes beside it.
 _FEWEST_COVERED = 100
+# With no more points than this to a cluster, a number covers none of them.
+_MOST_AVOIDED = 8
 
 
 class _Wanted(NamedTuple):
@@ -39,13 +41,13 @@ def label_points(
     picture: Picture,
 ) -> None:
     """Name the points and number their clusters, with a line to any label that had to move."""
-    if ids is not None:
+    numbers = [] if clusters is None else list(_numbers(spots, clusters, picture))
+    if ids is not None or len(spots) <= _MOST_AVOIDED * len(numbers):
         side = 2 * _RADIUS
         canvas.reserve(Box(x - _RADIUS, y - _RADIUS, side, side) for x, y in spots.tolist())
-    wanted = [] if ids is None else list(_names(spots, ids))
-    wanted += [] if clusters is None else _numbers(spots, clusters, picture)
+    names = [] if ids is None else list(_names(spots, ids))
     leaders, backings, edges = [], [], []
-    for choices, spot, edge_colour in wanted:
+    for choices, spot, edge_colour in names + numbers:
         if label := canvas.first_free(choices, box):
             canvas.write(label)
             backings.append(label.box)
