@@ -152,3 +152,18 @@ def test_neither_settings_nor_a_missing_cache_are_noticed(tmp_path):
     assert result.stdout == plot_bytes(
         replace(picture_of(blobs(5), 2), title="\U0010fffd"), None, "png"
     )
+
+
+def test_a_branch_of_many_clusters_takes_no_ones_number():
+    picture = picture_of(blobs(500), 400, chain(500))
+    picture = replace(picture, leaf_ids=np.full(500, "leaf"))
+    shown = texts(
+        plot_bytes(
+            replace(picture, cut=picture.cut._replace(labels=picture.cut.labels + 7000)),
+            None,
+            "svg",
+        )
+    )
+    assert any(text.endswith("groups") for text in shown)
+    numbers = {text for text in shown if text.isdigit() and int(text) > 7000}
+    assert numbers == {"7001"}

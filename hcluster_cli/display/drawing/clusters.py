@@ -18,6 +18,7 @@ from .style import GAP, TEXT_SIZE
 # A longer legend would not fit beside the plot.
 MOST_NAMED = 50
 _NARROWEST_BAR = 0.2
+_MIXED_COLOUR = "#ececec"
 
 
 def shades_of(picture: Picture, labels: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -44,9 +45,12 @@ def draw_cluster_bar(
         return
     width, labels = cluster_bar_width(picture), quantile_cells(picture.cut.labels, groups, SHARES)
     colours, shades = shades_of(picture, labels)
-    canvas.cells(rows, track_of(left, width, labels.shape[1]), to_rgba_array(colours)[shades])
-    medians = labels[:, labels.shape[1] // 2].tolist()
-    for cluster, run in groupby(range(len(groups)), key=medians.__getitem__):
+    cells, medians = to_rgba_array(colours)[shades], labels[:, labels.shape[1] // 2]
+    # A few cells cannot give the shares of many clusters, and would be mere noise.
+    cells[np.count_nonzero(np.diff(labels), axis=1) >= SHARES / 2] = to_rgba_array(_MIXED_COLOUR)
+    canvas.cells(rows, track_of(left, width, labels.shape[1]), cells)
+    prevailing = (medians * ((labels == medians[:, None]).mean(axis=1) > 0.5)).tolist()
+    for cluster, run in groupby(range(len(groups)), key=prevailing.__getitem__):
         slots = list(run)
         top, bottom = rows.starts[slots[0]], rows.starts[slots[-1]] + rows.pitch
         size = min(size_to_fit(bottom - top), TEXT_SIZE)
