@@ -125,7 +125,7 @@ def plan_agnes(space: Space, linkage: str, is_eager: bool) -> Plan:
 
     if has_moments(space, linkage):
         in_rounds = LINKAGES[linkage].is_reducible
-        if is_small and (rows <= _SQUARE_ROWS_WITH_MOMENTS or not in_rounds):
+        if is_small and (rows <= _SQUARE_ROWS_WITH_MOMENTS or is_eager or not in_rounds):
             return small
         if are_far_apart(space.weights):
             return Plan(Algorithm.KD_TREE, "the weights differ too widely for products")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from hcluster_cli.choices import REPORT_FORMATS
 from hcluster_cli.clustering.cluster import cluster, cut_tree, fit_model, unclustered
-from hcluster_cli.clustering.extras import add_extras, add_to_tree, check_size
+from hcluster_cli.clustering.extras import add_extras, add_to_tree, check_size, expect_extras
 from hcluster_cli.clustering.labelling import label_stream
 from hcluster_cli.clustering.results import Clustering
 from hcluster_cli.clustering.settings import MOST_ROWS_UNSAMPLED, Agnes, Birch, Cure, Method
@@ -86,6 +86,7 @@ class Inputs:
         needs_score = self.summarises and dataset.count_rows() <= _MOST_ROWS_FOR_COEFFICIENT
         needs_tree = output.shows_tree or extras.need_tree or needs_heights or needs_score
         check_size(extras, len(dataset.rows.points), len(dataset.info.feature_names))
+        expect_extras(extras, len(dataset.rows.points), self.work)
         clustering = cluster(dataset, method, cutting, needs_tree)
         add_extras(clustering, dataset, method, cutting, extras)
         return clustering

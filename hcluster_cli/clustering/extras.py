@@ -1,9 +1,12 @@
 """What is worked out once a table is clustered: the optimal order, support and stability."""
 
 from hcluster_cli.prepare.dataset import Dataset
+from hcluster_cli.runtime.work import Work
 
 from .results import Fit, HeldClustering
 from .settings import Birch, Cutting, Extras, Method
+
+_FEWEST_LEAVES_COMPILED = 2_000
 
 
 def check_size(extras: Extras, leaves: int, features: int) -> None:
@@ -16,6 +19,11 @@ def check_size(extras: Extras, leaves: int, features: int) -> None:
         from .bootstrap import check_features
 
         check_features(features)
+
+
+def expect_extras(extras: Extras, leaves: int, work: Work) -> None:
+    """Let the tree be built by compiled code, if ordering it will start Numba anyway."""
+    work.has_compiled |= extras.optimal_order and leaves >= _FEWEST_LEAVES_COMPILED
 
 
 def add_to_tree(

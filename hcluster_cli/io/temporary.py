@@ -27,9 +27,10 @@ class TemporaryFiles:
 
     def remove(self, path: Path) -> None:
         """Remove one of the files, if it is still there."""
-        with self._lock, suppress(OSError):
-            self._paths.discard(path)
-            path.unlink()
+        with self._lock:
+            with suppress(OSError):
+                path.unlink()
+            self._paths.discard(path)  # Only now, since a second signal may come in between.
 
     @contextmanager
     def publishing(self) -> Iterator[None]:

@@ -68,6 +68,11 @@ class Formula(NamedTuple):
         """Return about how long NumPy takes for a term, with a squared difference as 1."""
         return 4.0 if self.has_denominator() else 2.0
 
+    def rounds_alike(self) -> bool:
+        """Say if NumPy and compiled code give the same bits, as they do not for powers and arcs."""
+        whole = self.parameter[0] if isinstance(self, PairwiseComplete) else self
+        return not isinstance(whole, Minkowski | RunningMinkowski | Arc)
+
     def is_norm(self) -> bool:
         """Say if `to_norm` of the distance is a norm of a - b, so that boxes and balls bound it."""
         return False

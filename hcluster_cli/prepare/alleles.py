@@ -11,28 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from hcluster_cli.io import arrow
-from hcluster_cli.io.table.cells import MISSING
+from hcluster_cli.io.table.cells import FAILED_CALLS, MISSING
 from hcluster_cli.io.table.grid import Columns, Grid
 from hcluster_cli.io.table.numbers import FaultyCell
 
 from .symbols import as_symbols
 
-# chewBBACA's classes for a locus that has no allele, and its spellings of one that has.
-FAILED_CALLS = (
-    "lnf",
-    "plnf",
-    "plot",
-    "plot3",
-    "plot5",
-    "lotsc",
-    "niph",
-    "niphem",
-    "alm",
-    "asm",
-    "pama",
-)
 _NEW_OR_LOCAL = r"^(inf-)?\*?"
-_NO_CALLS = [*FAILED_CALLS, *(own.lower() for own in MISSING), "missing"]
+_NO_CALLS = [*FAILED_CALLS.lower().split("|"), *(own.lower() for own in MISSING), "missing"]
 # These patterns are for cells in small letters. The first takes in SeqSphere's "? (failed)".
 _NO_ALLELE = r"^(\?.*|0+([.,]0*)?|-[0-9]+([.,]0*)?)$"
 _NUMBER = r"^[0-9]{1,15}(\.0*)?$"

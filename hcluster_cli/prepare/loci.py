@@ -4,15 +4,13 @@ import re
 from collections.abc import Sequence
 
 from hcluster_cli.errors import DataError
-from hcluster_cli.io.table.cells import shown
+from hcluster_cli.io.table.cells import is_call, shown
 
-from .alleles import FAILED_CALLS
 from .inference import ColumnType, ColumnTypes
 from .options import Preparation
 
 _ISOLATE = r"(?i)#?(file|file ?name|sample|isolate|strain|genome|assembly|accession|key)s?"
 _SEQUENCE_TYPE = r"(?i)#?((cg|wg|r|ml)?st|cc|clonal[ _]complex|hc\d+( .*)?)"
-_CALL = rf"(?i)inf-\*?\d+|{'|'.join(FAILED_CALLS)}"
 
 
 def id_column(types: ColumnTypes, free: Sequence[int]) -> int | None:
@@ -45,7 +43,7 @@ def check_layout(types: ColumnTypes, options: Preparation, file_name: str) -> No
             "needs a column for each locus."
         )
     for name in types.names if options.table.header is None else ():
-        if re.fullmatch(_CALL, name.strip()) and any(map(str.isdigit, types.names)):
+        if is_call(name) and any(map(str.isdigit, types.names)):
             raise DataError(
                 f"{file_name}: the header has {shown(name)}, which is an allele call. Give "
                 "--no-header if the table has none."

@@ -37,11 +37,13 @@ class Suspicions:
         if self._rows < CORNER:
             self._corner.append(values[: CORNER - self._rows, :CORNER].astype(float))
         if not self._rows and len(values):
-            self._counters = np.flatnonzero(values[0] == np.round(values[0]))
+            self._counters = np.flatnonzero(
+                (values[0] == np.round(values[0])) & (np.abs(values[0]) < 2**53)
+            )
             self._origins = values[0, self._counters].astype(float)
         for rows in (values[:2], values):  # Two rows rule out nearly every column.
             steps = np.arange(self._rows, self._rows + len(rows))[:, None]
-            counts = (rows[:, self._counters] - self._origins == steps).all(axis=0)
+            counts = (rows[:, self._counters] - steps == self._origins).all(axis=0)
             self._counters, self._origins = self._counters[counts], self._origins[counts]
         self._rows += len(values)
 

@@ -35,7 +35,7 @@ class Work:
     compiles_eagerly: bool = False
     """Whether the time to start Numba counts for nothing, as in a program of many calls."""
     has_compiled: bool = False
-    """Whether this job has used a compiled kernel, and so has paid for starting Numba."""
+    """Whether this job has used a compiled kernel or is sure to, and so pays for Numba anyway."""
     plain_steps: Counter[str] = field(default_factory=Counter)
     """The steps that each of some tasks has taken so far, for `worth_compiling_by_now`."""
 

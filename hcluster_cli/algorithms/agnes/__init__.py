@@ -128,6 +128,8 @@ def _on_matrix(
     """Return the points as clusters with a square or a condensed matrix of linkage distances."""
     formula = space.ordering if linkage.is_squared and space.has_chords else space.formula
     is_square, count = algorithm is Algorithm.SQUARE, space.rows
+    if work.has_compiled and formula.rounds_alike() and space.width <= _COLUMNS_UNFUSED:
+        is_square = False  # Numba is paid for, and the same heap then gives the same bits sooner.
     needs_squaring = linkage.is_squared and not space.has_chords
     if isinstance(formula, Precomputed):
         matrix = _scaled_distances(space, needs_squaring, overwrite, work)

@@ -82,14 +82,16 @@ class _Filter:
         # Pairs within the run: row i is the running maximum of the edges after position i.
         edges_after = np.triu(np.tile(self._edge_before[rows], (stop - start, 1)), 1)
         within = np.maximum.accumulate(edges_after, axis=1)
-        row, column = np.nonzero(np.triu(self._bounds(rows, rows) <= self._ceilings[within], 1))
-        passed = [self._shorter(start + row, start + column, within[row, column])]
+        bounds = self._bounds(rows, rows)
+        row, column = np.nonzero(np.triu(bounds <= self._ceilings[within], 1))
+        pairs = Links(start + row, start + column, bounds[row, column])
+        passed = [self._shorter(pairs, within[row, column])]
 
         # Any other path leads through the run's last point, so its longest edge is the greater of
         # one that depends on the row alone and one that depends on the column alone.
         to_last, from_last = within[:, -1], np.maximum.accumulate(self._edge_before[stop:])
         row_ceilings, column_ceilings = self._ceilings[to_last, None], self._ceilings[from_last]
-        held: list[np.ndarray] = []
+        held: list[Links] = []
         for first in range(0, len(from_last), _TILE_COLUMNS):
             bounds = self._bounds(rows, slice(stop + first, stop + first + _TILE_COLUMNS))
             ceilings = column_ceilings[first : first + _TILE_COLUMNS]
@@ -97,12 +99,12 @@ class _Filter:
             if ceilings[0] < row_ceilings[0]:  # Else no row's ceiling is above any column's.
                 passes |= bounds <= row_ceilings
             row, column = np.divmod(np.flatnonzero(passes), len(ceilings))
-            held.append(np.array([row, column + first]))
+            held.append(Links(row, column + first, bounds[row, column]))
             is_last = first + _TILE_COLUMNS >= len(from_last)
-            if is_last or sum(part.shape[1] for part in held) > _PAIRS_HELD_PER_TASK:
-                (row, column), held = np.concatenate(held, axis=1), []
+            if is_last or sum(len(part.first) for part in held) > _PAIRS_HELD_PER_TASK:
+                (row, column, bound), held = concatenate(held), []
                 longest = np.maximum(to_last[row], from_last[column])
-                passed.append(self._shorter(start + row, stop + column, longest))
+                passed.append(self._shorter(Links(start + row, stop + column, bound), longest))
         return concatenate(passed)
 
     def _bounds(self, rows: slice, columns: slice) -> np.ndarray:
@@ -112,10 +114,11 @@ class _Filter:
         points, formula = self._space.points, self._space.formula
         return distance_block(formula, points[rows], points[columns].T.copy(), self._compiled)
 
-    def _shorter(self, one: np.ndarray, other: np.ndarray, longest: np.ndarray) -> Links:
-        """Measure these pairs, and return those that come before the rough tree's `longest`."""
-        points, limit = self._space.points, self._lengths[longest]
-        lengths = pair_distances(self._space.formula, points, one, points, other)
+    def _shorter(self, pairs: Links, longest: np.ndarray) -> Links:
+        """Take pairs with their bounds, and return those before the rough tree's `longest`."""
+        (one, other, lengths), points, limit = pairs, self._space.points, self._lengths[longest]
+        if self._products or not self._space.formula.rounds_alike():
+            lengths = pair_distances(self._space.formula, points, one, points, other)
         edges = Links(one, other, lengths).renamed(self._order)
         wins_tie = edge_key(edges.first, edges.second) < self._keys[longest]
         return edges.take(np.flatnonzero((lengths < limit) | ((lengths == limit) & wins_tie)))

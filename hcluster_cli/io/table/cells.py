@@ -10,6 +10,8 @@ MISSING_CATEGORY = frozenset(
 MISSING = MISSING_CATEGORY | {*"-–—.:", "--", "..", "None", "\\N", "-nan", "#NA", "n.a."}
 """Among numbers more spellings mean nothing: `None` and `-` can be real categories."""
 _MISSING_ANY_CASE = frozenset(spelling.lower() for spelling in MISSING) | {"missing"}
+FAILED_CALLS = "LNF|PLNF|PLOT|PLOT3|PLOT5|LOTSC|NIPH|NIPHEM|ALM|ASM|PAMA"
+"""chewBBACA's classes for a locus that has no allele."""
 
 _CURRENCY = r"(?:(?:US|[ACR])?\$|[¢£¥₠-₿]|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _UNIT = r"(?:%|‰|°[CF]?|\*+|\s(?:[mck]?[gml]|lbs?|m?s|min|h))"
@@ -66,6 +68,11 @@ def is_number(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     """Say if a cell is neither a number nor missing."""
     return not is_number(cell) and not is_missing(cell)
+
+
+def is_call(cell: str) -> bool:
+    """Say if a cell is one of the words that chewBBACA writes among the numbers of alleles."""
+    return bool(re.fullmatch(rf"INF-\*?[0-9]+|{FAILED_CALLS}", cell))
 
 
 def mostly_numbers(column: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from .cells import have_decimal_commas, is_number, is_word, mostly_numbers
+from .cells import have_decimal_commas, is_call, is_number, is_word, mostly_numbers
 from .options import BLANKS, TableOptions
 from .splitting import line_breaks, split_records
 
@@ -64,9 +64,9 @@ class Head:
         return [row[column] for column in self.numeric if column < len(row)]
 
     def looks_like_data(self, row: list[str]) -> bool:
-        """Say if a row has a number, and no word, in the numeric columns."""
+        """Say if a row has a number, and no word but allele calls, in the numeric columns."""
         cells = self.over_numbers(row)
-        return any(map(is_number, cells)) and not any(map(is_word, cells))
+        return any(map(is_number, cells)) and all(map(is_call, filter(is_word, cells)))
 
     def gap_follows(self, index: int) -> bool:
         """Say if an empty line comes between this row and the next."""
