@@ -91,7 +91,7 @@ def _jobs_on_all_pairs(metric: str) -> _Jobs:
     yield noise, "diana -k auto"
     yield _Table(4600, widths[0]), "agnes --optimal-order"
     if metric in choices.COUNTS:  # Few columns are not packed, and many are measured by panels.
-        for width in (12, 300):
+        for width in (12, 1500):
             for line in ("agnes", "agnes --linkage average", "diana"):
                 yield _Table(4600, width, "noise"), f"{line} -k 9 -f clusters"
     for linkage in _linkages_for(metric):

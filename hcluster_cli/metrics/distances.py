@@ -38,11 +38,10 @@ def add_term(formula: Formula, total: Any, a: Any, b: Any) -> Any:
 @inlined
 def distance(formula: Formula, one: np.ndarray, other: np.ndarray) -> float:
     """Return the distance between two points, in a kernel."""
-    total = denominator = 0.0
+    sums = 0.0, 0.0
     for axis in range(len(one)):
-        total = add_term(formula, total, one[axis], other[axis])
-        denominator += formula.denominator_term(one[axis], other[axis])
-    return formula.finish(total, denominator)
+        sums = formula.accumulate(sums, one[axis], other[axis])
+    return formula.finish(sums[0], sums[1])
 
 
 def sweep(
@@ -75,12 +74,10 @@ def _sweep_in_lanes(
         return
     for step in range(0, len(out), LANES):
         first = min(step, len(out) - LANES)
-        total = denominator = splat(0.0)
+        sums = splat(0.0), splat(0.0)
         for axis in range(len(point)):
-            others = load(columns[axis], start + first)
-            total = add_term(formula, total, point[axis], others)
-            denominator = denominator + formula.denominator_term(point[axis], others)
-        store(out, first, formula.finish(total, denominator))
+            sums = formula.accumulate(sums, point[axis], load(columns[axis], start + first))
+        store(out, first, formula.finish(sums[0], sums[1]))
 
 
 def _sweep_for(formula: Any, point: Any, columns: Any, start: Any, out: Any) -> Callable[..., None]:
@@ -236,15 +233,9 @@ def _sweep_four(
     to_a = to_b = to_c = to_d = (splat(0.0), splat(0.0))
     for axis in range(len(panel)):
         others = load(panel[axis], 0)
-        to_a = _with_term(formula, to_a, a[axis], others)
-        to_b = _with_term(formula, to_b, b[axis], others)
-        to_c = _with_term(formula, to_c, c[axis], others)
-        to_d = _with_term(formula, to_d, d[axis], others)
+        to_a = formula.accumulate(to_a, a[axis], others)
+        to_b = formula.accumulate(to_b, b[axis], others)
+        to_c = formula.accumulate(to_c, c[axis], others)
+        to_d = formula.accumulate(to_d, d[axis], others)
     for row, (total, denominator) in enumerate((to_a, to_b, to_c, to_d)):
         store(out[row], column, formula.finish(total, denominator))
-
-
-@inlined
-def _with_term(formula: Formula, sums: tuple[Any, Any], a: Any, b: Any) -> tuple[Any, Any]:
-    """Take one more coordinate into a total and its denominator."""
-    return add_term(formula, sums[0], a, b), sums[1] + formula.denominator_term(a, b)

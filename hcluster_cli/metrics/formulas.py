@@ -6,22 +6,19 @@ order, so that NumPy and compiled code round alike.
 """
 
 from functools import reduce
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hcluster_cli.runtime.jit import with_methods
 from hcluster_cli.runtime.lanes import multiply_add
-from hcluster_cli.runtime.vectors import bits_float, float_bits
+from hcluster_cli.runtime.vectors import bit_count, bits_float, float_bits
 
 from .condensed import pair_index
 
 # The least float above 0. As a floor under a divisor, it makes 0/0 equal 0.
 _TINY = 5e-324
-FIELDS, CALLED_BIT = 4, 1 << 14
-"""A packed coordinate has so many fields of 16 bits. One that is not missing has that bit set."""
-_IN_EACH_FIELD = 0x0001_0001_0001_0001
-_CALLED_BITS, _CODE_BITS = CALLED_BIT * _IN_EACH_FIELD, (CALLED_BIT - 1) * _IN_EACH_FIELD
 # A whole number that is added to the bits of this float is added to its value.
 _WHOLE, _WHOLE_BITS = 2.0**52, 0x433 << 52
 
@@ -55,6 +52,10 @@ class Formula(NamedTuple):
     def denominator_term(self, a: Any, b: Any) -> Any:
         """Return what one coordinate of two points gives to the denominator."""
         return 0.0
+
+    def accumulate(self, sums: tuple[Any, Any], a: Any, b: Any) -> tuple[Any, Any]:
+        """Take one more coordinate into a total and its denominator, in a kernel."""
+        return self.add(sums[0], self.term(a, b)), sums[1] + self.denominator_term(a, b)
 
     def finish(self, total: Any, denominator: Any) -> Any:
         """Turn the total over all coordinates into the distance."""
@@ -238,24 +239,34 @@ class Hamming(Formula):
 
 
 class PackedHamming(Formula):
-    """The same for packed coordinates (`packing.py`). Terms and totals count in each field."""
+    """The same for the bit planes of `packing.py`, where a negative coordinate ends a group.
+
+    Cells differ if any of their bits do. In a kernel, the denominator's place holds those of the
+    group so far, and the total's holds an integer's bits.
+    """
 
     def term(self, a: Any, b: Any) -> Any:
+        lasts = np.flatnonzero(a.reshape(len(a), -1)[:, 0] < 0)
         one, other = float_bits(a), float_bits(b)
-        # Any difference of two codes carries into the bit above them.
-        differs = (one ^ other) + _CODE_BITS
-        return bits_float((differs & other & (one & _CALLED_BITS)) >> 14)
-
-    def add(self, total: Any, term: Any) -> Any:
-        return bits_float(float_bits(total) + float_bits(term))
+        groups = pairwise([0, *lasts + 1])
+        differs = [np.bitwise_or.reduce(one[i : j - 1] ^ other[i : j - 1]) for i, j in groups]
+        return bit_count(np.array(differs) & one[lasts] & other[lasts])
 
     def add_up(self, terms: np.ndarray) -> np.ndarray:
-        return bits_float(np.add.reduce(float_bits(terms)))
+        return bits_float(np.add.reduce(terms))
+
+    def accumulate(self, sums: tuple[Any, Any], a: Any, b: Any) -> tuple[Any, Any]:
+        total, differs = float_bits(sums[0]), float_bits(sums[1])
+        if a > 0:
+            return sums[0], bits_float(differs | (float_bits(a) ^ float_bits(b)))
+        total = total + bit_count(differs & float_bits(a) & float_bits(b))
+        return bits_float(total), bits_float(differs & 0)
 
     def finish(self, total: Any, denominator: Any) -> Any:
-        counts = float_bits(total)
-        pairs = counts + (counts >> 32)
-        return bits_float((pairs & 0xFFFF) + ((pairs >> 16) & 0xFFFF) + _WHOLE_BITS) - _WHOLE
+        return bits_float(float_bits(total) + _WHOLE_BITS) - _WHOLE
+
+    def cost(self) -> float:
+        return 1.0
 
 
 class Gower(Formula):

@@ -17,7 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, overload, type_cal
 
 from . import lanes
 from .lanes import LANES
-from .vectors import bits_float, float_bits
+from .vectors import bit_count, bits_float, float_bits
 
 _INDEX, _FLAG, _DOUBLE = ir.IntType(32), ir.IntType(1), ir.DoubleType()
 
@@ -109,6 +109,11 @@ def _as_bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
 
+def _bit_count(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = f"v{LANES}i64" if signature.return_type == _BITS else "i64"
+    return _call(builder, f"llvm.ctpop.{kind}", values[0], result=values[0].type)
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if signature.args[0].layout != "C" or signature.args[0].dtype != types.float64:
         raise TypeError("vectors are loaded from and stored to contiguous float64 arrays only")
@@ -161,8 +166,9 @@ _extend(bits_float, _FLOATS, lambda builder, a: builder.bitcast(a, _FLOATS.machi
 _extend(operator.add, _BITS, lambda builder, a, b: builder.add(a, b), True)
 _extend(operator.and_, _BITS, lambda builder, a, b: builder.and_(a, b), True)
 _extend(operator.xor, _BITS, lambda builder, a, b: builder.xor(a, b), True)
-_extend(operator.rshift, _BITS, lambda builder, a, b: builder.lshr(a, b), True)
+_extend(operator.or_, _BITS, lambda builder, a, b: builder.or_(a, b), True)
 
+_define(bit_count, lambda bits: bits, _bit_count)
 _define(lanes.load, lambda array, start: _FLOATS, _load)
 _define(lanes.store, lambda array, start, vector: types.none, _store)
 _define(lanes.prefetch, lambda array, index: types.none, _prefetch)

@@ -37,6 +37,16 @@ def _bits_float(bits: int) -> Any:
     return np.int64(bits).view(np.float64)
 
 
+def bit_count(bits: Any) -> Any:
+    """Count the bits that are set in integers from 0 up, by sums within ever wider fields."""
+    bits = (bits & 0x5555555555555555) + ((bits >> 1) & 0x5555555555555555)
+    bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333)
+    bits = (bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F
+    for shift in (8, 16, 32):
+        bits = bits + (bits >> shift)
+    return bits & 0x7F
+
+
 def apply(step: Elementwise, out: np.ndarray, a: np.ndarray, b: np.ndarray, setting: Any) -> None:
     """Set each `out[i]` to `step(a[i], b[i], setting)`."""
     out[...] = step(a, b, setting)

@@ -77,11 +77,11 @@ def test_spellings_of_one_allele(hcluster):
     assert table(run)["11"].tolist() == [1] * 7 + [0] * 4
 
 
-@pytest.mark.parametrize("width", [16, 67, 300])
+@pytest.mark.parametrize("width", [16, 61, 300])
 def test_packed_points_count_alike_in_each_loop(width):
     rng = np.random.default_rng(width)
-    points = rng.choice([1, 2, 16_367, 16_368, 70_000, -2.5, np.nan], (70, width))
-    points[:, ::2] = rng.choice([0, 1, 16_367, np.nan], points[:, ::2].shape)
+    points = rng.choice([1, 2, 65_536, 70_000, -2.5, np.nan], (70, width))
+    points[:, ::2] = rng.choice([0, 1, 65_535, np.nan], points[:, ::2].shape)
     space = measure(points, "alleles")
     assert isinstance(space.formula, PackedHamming)
     expected = (np.abs(points[:, None] - points) > 0).sum(axis=2)
@@ -93,9 +93,9 @@ def test_packed_points_count_alike_in_each_loop(width):
 
 
 def test_a_column_of_too_many_values_is_not_packed():
-    points = np.arange(16_369.0)[:, None] * np.ones(16)
+    points = np.arange(65_537.0)[:, None] * np.ones(16)
     space = measure(points, "hamming")
-    assert space.between(np.array([0]), np.array([0, 16_368])).tolist() == [[0, 1]]
+    assert space.between(np.array([0]), np.array([0, 65_536])).tolist() == [[0, 1]]
 
 
 def test_the_order_of_rows_breaks_no_tie(hcluster):

@@ -22,8 +22,9 @@ from hcluster_cli.runtime.work import Work
 
 from .edges import edge_key, in_order, spanning_forest
 
-# One point in so many is sampled. A larger sample costs more, and lets fewer edges through.
-_POINTS_PER_SAMPLED = 6
+# One point in so many is sampled. A larger sample costs more, and lets fewer edges through. Beside
+# a wide row's distances, those cost little, unless a product has only bounded them.
+_POINTS_PER_SAMPLED, _WIDE_POINTS_PER_SAMPLED, _WIDE = 6, 16, 64
 # A tile this large is a good matrix product, and still fits the cache.
 _TILE_ROWS, _TILE_COLUMNS = 256, 1024
 # Beyond so many, what has passed is reduced at once. Lower limits save memory, by more calls.
@@ -35,7 +36,9 @@ def sample_and_filter(space: Space, compiled: bool, work: Work) -> Links:
     if space.rows == 1:
         return NO_LINKS
     shuffled = np.argsort(scrambled(np.arange(space.rows)))
-    sample, rest = map(np.sort, np.split(shuffled, [space.rows // _POINTS_PER_SAMPLED + 1]))
+    is_wide = space.width >= _WIDE and not space.is_euclidean
+    step = _WIDE_POINTS_PER_SAMPLED if is_wide else _POINTS_PER_SAMPLED
+    sample, rest = map(np.sort, np.split(shuffled, [space.rows // step + 1]))
     inner = sample_and_filter(space.take(sample), compiled, work).renamed(sample)
     nearest = sample[_nearest(space.take(rest), space.points[sample], compiled, work)]
     lengths = pair_distances(space.formula, space.points, rest, space.points, nearest)
