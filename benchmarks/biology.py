@@ -57,13 +57,6 @@ JOBS = [
         [],
     ),
     (
-        "optimal order 4,000×30, Ward",
-        "agnes --linkage ward --optimal-order",
-        lambda: dataset("clustered", 4000, 30),
-        "scipy_ordered ward",
-        [],
-    ),
-    (
         "optimal order 20,000×30",
         f"{AVERAGE} --optimal-order",
         lambda: dataset("clustered", 20_000, 30),
