@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcluster_cli.metrics.distances import add_term, distance, distance_block, sweep
+from hcluster_cli.metrics.distances import distance, distance_block, sweep
 from hcluster_cli.metrics.formulas import Formula
 from hcluster_cli.runtime.blas import matmul
 from hcluster_cli.runtime.jit import inlined, jitable, loop_form_of
@@ -194,8 +194,8 @@ def _fit_boxes(scratch: Scratch, count: int) -> None:
 @inlined
 def _upper_bound(formula: Formula, low: np.ndarray, high: np.ndarray, box: np.ndarray) -> float:
     """Return the greatest distance between a point of the box `low`..`high` and one of `box`."""
-    total = 0.0
+    sums = 0.0, 0.0
     for axis in range(len(low)):
         apart = max(high[axis] - box[0, axis], box[1, axis] - low[axis])
-        total = add_term(formula, total, apart, 0.0)
-    return formula.finish(total, 0.0)
+        sums = formula.accumulate(sums, apart, 0.0)
+    return formula.finish(sums[0], sums[1])
