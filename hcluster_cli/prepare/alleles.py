@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from hcluster_cli.io import arrow
-from hcluster_cli.io.table.cells import FAILED_CALLS, MISSING
+from hcluster_cli.io.table.cells import FAILED_CALLS, MISSING_ANY_CASE
 from hcluster_cli.io.table.grid import Columns, Grid
 from hcluster_cli.io.table.numbers import FaultyCell
 
 from .symbols import as_symbols
 
 _NEW_OR_LOCAL = r"^(inf-)?\*?"
-_NO_CALLS = [*FAILED_CALLS.lower().split("|"), *(own.lower() for own in MISSING), "missing"]
+_NO_CALLS = [*FAILED_CALLS.lower().split("|"), *MISSING_ANY_CASE]
 # These patterns are for cells in small letters. The first takes in SeqSphere's "? (failed)".
 _NO_ALLELE = r"^(\?.*|0+([.,]0*)?|-[0-9]+([.,]0*)?)$"
 _NUMBER = r"^[0-9]{1,15}(\.0*)?$"

@@ -128,7 +128,7 @@ def _id_column(table: Table, grids: list[Grid], ids: list[str], name: str) -> tu
 def transposed_riders(reader: Reader, work: Work) -> Metadata | None:
     """Return a transposed table's other columns, which describe what are now its features."""
     roles, names = reader.roles, reader.types.names
-    others = sorted(set(range(len(names))) - {*roles.numeric, roles.id})
+    others = sorted(set(range(len(names))) - {*roles.features, roles.id})
     if not others:
         return None
     grids = [grid for _, grid in reader.grids(work)]

@@ -9,7 +9,7 @@ MISSING_CATEGORY = frozenset(
 )
 MISSING = MISSING_CATEGORY | {*"-–—.:", "--", "..", "None", "\\N", "-nan", "#NA", "n.a."}
 """Among numbers more spellings mean nothing: `None` and `-` can be real categories."""
-_MISSING_ANY_CASE = frozenset(spelling.lower() for spelling in MISSING) | {"missing"}
+MISSING_ANY_CASE = frozenset(spelling.lower() for spelling in MISSING) | {"missing"}
 FAILED_CALLS = "LNF|PLNF|PLOT|PLOT3|PLOT5|LOTSC|NIPH|NIPHEM|ALM|ASM|PAMA"
 """chewBBACA's classes for a locus that has no allele."""
 
@@ -57,7 +57,7 @@ def _match_amount(cell: str) -> re.Match[str] | None:
 
 def is_missing(cell: str) -> bool:
     """Say if a cell is one of the spellings of a missing number."""
-    return cell.strip().lower() in _MISSING_ANY_CASE
+    return cell.strip().lower() in MISSING_ANY_CASE
 
 
 def is_number(cell: str) -> bool:
